@@ -1,0 +1,95 @@
+package message
+
+// Reason says why a message ended other than delivered or sent. The list is closed.
+type Reason string
+
+// Reasons that the gateway gives.
+const (
+	InvalidRequest    Reason = "invalid_request"
+	InvalidNumber     Reason = "invalid_number"
+	InvalidSender     Reason = "invalid_sender"
+	TextTooLong       Reason = "text_too_long"
+	NoRoute           Reason = "no_route"
+	NoRate            Reason = "no_rate"
+	InsufficientFunds Reason = "insufficient_funds"
+	BacklogFull       Reason = "backlog_full"
+	OptedOut          Reason = "opted_out"
+	ValidityPassed    Reason = "validity_passed"
+	RetriesExhausted  Reason = "retries_exhausted"
+	NoReceipt         Reason = "no_receipt"
+	InDoubt           Reason = "in_doubt"
+	Withdrawn         Reason = "withdrawn"
+)
+
+// Reasons that stand for a carrier's answer. The first four are used when no code says more.
+const (
+	CarrierRejected   Reason = "carrier_rejected"
+	CarrierExpired    Reason = "carrier_expired"
+	CarrierUnknown    Reason = "carrier_unknown"
+	Undeliverable     Reason = "undeliverable"
+	UnknownSubscriber Reason = "unknown_subscriber"
+	AbsentSubscriber  Reason = "absent_subscriber"
+	Barred            Reason = "barred"
+	NoSMSService      Reason = "no_sms_service"
+	PhoneFull         Reason = "phone_full"
+	PhoneError        Reason = "phone_error"
+	Ported            Reason = "ported"
+	Roaming           Reason = "roaming"
+	NetworkError      Reason = "network_error"
+	Congestion        Reason = "congestion"
+	Spam              Reason = "spam"
+	ContentBlocked    Reason = "content_blocked"
+	SenderBlocked     Reason = "sender_blocked"
+	NotRegistered     Reason = "not_registered"
+	NoCredit          Reason = "no_credit"
+)
+
+// Reasons is the whole list, each with its meaning for people.
+var Reasons = []struct {
+	Reason  Reason
+	Meaning string
+}{
+	{InvalidRequest, "a field of the request is missing, unknown or malformed"},
+	{InvalidNumber, "the destination is not a phone number"},
+	{InvalidSender, "the sender is missing or not allowed in that form"},
+	{TextTooLong, "the text needs more segments than are allowed"},
+	{NoRoute, "no carrier can carry the message to its destination"},
+	{NoRate, "the account has no price for the destination"},
+	{InsufficientFunds, "the account cannot pay for the message"},
+	{BacklogFull, "more is waiting than can be sent within the message's validity"},
+	{OptedOut, "the recipient has opted out"},
+	{ValidityPassed, "the validity passed before the message was sent"},
+	{RetriesExhausted, "the carrier kept refusing for a temporary cause"},
+	{NoReceipt, "the carrier accepted the message but sent no final receipt in time"},
+	{InDoubt, "the carrier never answered the submit, so it may or may not have the message"},
+	{Withdrawn, "the message was cancelled before it was sent"},
+	{CarrierRejected, "the carrier refused the message"},
+	{CarrierExpired, "the validity passed at the carrier"},
+	{CarrierUnknown, "the carrier does not know what became of the message"},
+	{Undeliverable, "the carrier could not deliver the message"},
+	{UnknownSubscriber, "the number is not in use"},
+	{AbsentSubscriber, "the phone is off, busy or out of reach"},
+	{Barred, "the subscriber is barred from receiving the message"},
+	{NoSMSService, "the subscription or device does not take SMS"},
+	{PhoneFull, "the phone's memory is full"},
+	{PhoneError, "the phone failed to take the message"},
+	{Ported, "the number has moved to another network and could not be reached there"},
+	{Roaming, "the subscriber is roaming and could not be reached"},
+	{NetworkError, "a network on the way failed"},
+	{Congestion, "a network on the way was overloaded or limited the volume"},
+	{Spam, "a spam or fraud filter stopped the message"},
+	{ContentBlocked, "the text or its coding is not allowed"},
+	{SenderBlocked, "the sender is not allowed"},
+	{NotRegistered, "a required sender, entity or template registration is missing or wrong"},
+	{NoCredit, "the subscriber, or our account at the carrier, is out of credit"},
+}
+
+// Meaning is the reason in words, or "" if it is not on the list.
+func (r Reason) Meaning() string {
+	for _, known := range Reasons {
+		if known.Reason == r {
+			return known.Meaning
+		}
+	}
+	return ""
+}
