@@ -1,0 +1,65 @@
+package text
+
+// The information elements that number the parts of a long message.
+const (
+	elementConcat8  = 0x00
+	elementConcat16 = 0x08
+)
+
+// Concat places a fragment in a long message. It is zero for a message that is whole.
+type Concat struct {
+	Reference     uint16
+	Total, Number int // Number counts from 1
+}
+
+// headerSize counts the octets of a UDH that holds other elements and, if numbered, m's own.
+func (m Method) headerSize(elements int, numbered bool) int {
+	switch {
+	case numbered && m == UDH16:
+		return 1 + elements + 6
+	case numbered:
+		return 1 + elements + 5
+	case elements > 0:
+		return 1 + elements
+	}
+	return 0
+}
+
+// appendHeader writes a part's UDH, if it needs one.
+func (m Method) appendHeader(dst, elements []byte, c Concat) []byte {
+	numbered := c.Total > 1 && (m == UDH || m == UDH16)
+	size := m.headerSize(len(elements), numbered)
+	if size == 0 {
+		return dst
+	}
+	dst = append(append(dst, byte(size-1)), elements...)
+	switch {
+	case !numbered:
+		return dst
+	case m == UDH16:
+		dst = append(dst, elementConcat16, 4, byte(c.Reference>>8))
+	default:
+		dst = append(dst, elementConcat8, 3)
+	}
+	return append(dst, byte(c.Reference), byte(c.Total), byte(c.Number))
+}
+
+// findConcat walks all the elements, and reports whether they were whole. As GSM 03.40 asks,
+// the last numbering counts and an impossible one is ignored.
+func findConcat(elements []byte) (found Concat, whole bool) {
+	for len(elements) >= 2 && len(elements) >= 2+int(elements[1]) {
+		id, value := elements[0], elements[2:2+int(elements[1])]
+		elements = elements[2+len(value):]
+		var c Concat
+		switch {
+		case id == elementConcat8 && len(value) == 3:
+			c = Concat{uint16(value[0]), int(value[1]), int(value[2])}
+		case id == elementConcat16 && len(value) == 4:
+			c = Concat{uint16(value[0])<<8 | uint16(value[1]), int(value[2]), int(value[3])}
+		}
+		if 1 <= c.Number && c.Number <= c.Total {
+			found = c
+		}
+	}
+	return found, len(elements) == 0
+}
