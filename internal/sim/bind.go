@@ -1,0 +1,119 @@
+package sim
+
+import (
+	"time"
+
+	"gatewayd/smpp"
+)
+
+// vendorCommand is in the range that SMPP reserves for SMSC vendors.
+const vendorCommand smpp.CommandID = 0x00010201
+
+func (s *session) bound() bool { return s.mode != 0 }
+
+func (s *session) bind(request smpp.PDU, login *smpp.Bind) {
+	c := s.carrier
+	if s.bound() {
+		s.respond(request, smpp.StatusAlreadyBound, nil)
+		return
+	}
+	s.binding = true
+	if c.habits.EnquireBeforeBind {
+		s.request(delivery{command: smpp.EnquireLink})
+	}
+	if !c.happens(c.habits.LoseBinds) {
+		s.later(c.habits.BindDelay, func() { s.answerBind(request, login) })
+	}
+}
+
+// answerBind leaves a refused socket open: closing it is the client's job.
+func (s *session) answerBind(request smpp.PDU, login *smpp.Bind) {
+	c := s.carrier
+	status := c.checkLogin(login)
+	c.log.Info(request.Command.String(), "session", s.number, "system_id", login.SystemID, "status", status.String())
+	if !c.habits.CountOnly {
+		c.record.Binds = append(c.record.Binds, Bind{*login, time.Now(), s.number, request.Command, status})
+	}
+	if status != smpp.StatusOK {
+		s.binding = false
+		s.respond(request, status, nil)
+		return
+	}
+	s.mode, s.boundAt = request.Command, time.Now()
+	c.record.Bound++
+	s.respond(request, status, &smpp.BindResp{SystemID: "sim"})
+	s.startHabits()
+	c.sendWaiting()
+}
+
+func (c *Carrier) checkLogin(login *smpp.Bind) smpp.Status {
+	switch h := &c.habits; {
+	case h.SystemID != "" && login.SystemID != h.SystemID:
+		return smpp.StatusInvalidSystemID
+	case h.Password != "" && login.Password != h.Password:
+		return smpp.StatusInvalidPassword
+	case h.SystemType != "" && login.SystemType != h.SystemType:
+		return smpp.StatusInvalidSystemType
+	case h.InterfaceVersion != 0 && login.InterfaceVersion != h.InterfaceVersion:
+		return smpp.StatusBindFailed
+	case h.MaxBinds > 0 && c.record.Bound+c.ghosts >= h.MaxBinds:
+		return smpp.StatusAlreadyBound
+	}
+	return smpp.StatusOK
+}
+
+// startHabits sets the timers of a new bind's life.
+func (s *session) startHabits() {
+	h := &s.carrier.habits
+	if h.UnknownCommands {
+		s.request(delivery{command: vendorCommand})
+	}
+	if h.EnquireEvery > 0 {
+		s.enquireEvery(h.EnquireEvery)
+	}
+	if h.IdleCut > 0 {
+		s.cutWhenIdle(h.IdleCut)
+	}
+	if h.ResetAfter > 0 {
+		s.later(h.ResetAfter, func() { s.reset("reset by habit") })
+	}
+	if h.UnbindAfter > 0 {
+		s.later(h.UnbindAfter, func() {
+			s.unbinding = true
+			s.request(delivery{command: smpp.Unbind})
+		})
+	}
+}
+
+func (s *session) enquireEvery(interval time.Duration) {
+	s.later(interval, func() {
+		s.request(delivery{command: smpp.EnquireLink})
+		s.enquireEvery(interval)
+	})
+}
+
+func (s *session) cutWhenIdle(limit time.Duration) {
+	if left := limit - time.Since(s.lastHeard); left > 0 {
+		s.later(left, func() { s.cutWhenIdle(limit) })
+		return
+	}
+	s.close("idle")
+}
+
+// later runs do after the delay, if the session is still open.
+func (s *session) later(delay time.Duration, do func()) {
+	s.carrier.after(delay, func() {
+		if !s.closed {
+			do()
+		}
+	})
+}
+
+func (s *session) unbind(request smpp.PDU) {
+	s.carrier.record.Unbinds++
+	s.unbinding = true
+	if !s.carrier.habits.IgnoreUnbind {
+		s.respond(request, smpp.StatusOK, nil)
+		s.close("unbound")
+	}
+}
