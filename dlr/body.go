@@ -1,0 +1,174 @@
+package dlr
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+)
+
+// fields are the values that a receipt's text gives.
+type fields struct{ id, stat, err, to string }
+
+// narrow turns a body that really is UCS-2 into one byte a character. It goes by the bytes,
+// because receipts that are labelled UCS-2 are mostly ASCII.
+func narrow(body []byte) []byte {
+	if len(body) < 4 || body[0] != 0 || body[1] == 0 || body[2] != 0 || body[3] == 0 {
+		return body
+	}
+	narrowed := make([]byte, len(body)/2)
+	for i := range narrowed {
+		if narrowed[i] = body[2*i+1]; body[2*i] != 0 {
+			narrowed[i] = '?'
+		}
+	}
+	return narrowed
+}
+
+func (r *Rules) readBody(body []byte) fields {
+	if groups := r.match(body); groups != nil {
+		group := func(name string) string {
+			start, end := r.span(groups, name)
+			return string(body[start:end])
+		}
+		return fields{id: group("id"), stat: group("stat"), err: group("err"), to: group("to")}
+	}
+	keys, _ := findEcho(body)
+	head := string(body[:keys])
+	if found := scanKeys(head); found != (fields{}) {
+		return found
+	}
+	return scanColumns(head)
+}
+
+func (r *Rules) match(body []byte) []int {
+	if r.Pattern == nil {
+		return nil
+	}
+	return r.Pattern.FindSubmatchIndex(bytes.TrimRight(body, "\x00"))
+}
+
+// span is where a named group of the pattern matched, or an empty range.
+func (r *Rules) span(groups []int, name string) (start, end int) {
+	i := r.Pattern.SubexpIndex(name)
+	if i < 0 || groups[2*i] < 0 {
+		return 0, 0
+	}
+	return groups[2*i], groups[2*i+1]
+}
+
+// WithoutEcho returns a receipt's body less the carrier's echo of our own text, which may be a
+// one-time password. It parses as the whole body does, and may share its memory.
+func (r *Rules) WithoutEcho(body []byte) []byte {
+	body = narrow(body)
+	_, echo := findEcho(body)
+	groups := r.match(body)
+	if groups == nil {
+		return body[:echo]
+	}
+	// The pattern must still match, so here the echo is overwritten and keeps its shape.
+	start, end := r.span(groups, "text")
+	if start == end && echo >= slices.Max(groups[2:]) {
+		start, end = echo, len(body)
+	}
+	masked := bytes.Clone(body)
+	for i, c := range body[start:end] {
+		if '0' <= c && c <= '9' {
+			masked[start+i] = '0'
+		} else if isWordByte(c) || c >= 0x80 {
+			masked[start+i] = 'x'
+		}
+	}
+	return masked
+}
+
+// findEcho returns where the text key starts and where its value does, or the body's end for both.
+// The value runs to the end and is the sender's to choose, so nothing in it is a field.
+func findEcho(body []byte) (key, value int) {
+	for colon := 0; ; colon++ {
+		next := bytes.IndexByte(body[colon:], ':')
+		if next < 0 {
+			return len(body), len(body)
+		}
+		colon += next
+		before := bytes.TrimRight(body[:colon], " ")
+		if len(before) == 0 || before[len(before)-1]|0x20 != 't' {
+			continue
+		}
+		for _, name := range [...]string{"text", "txt"} {
+			if key = len(before) - len(name); key >= 0 && bytes.EqualFold(before[key:], []byte(name)) {
+				return key, colon + 1
+			}
+		}
+	}
+}
+
+// scanKeys reads "key:value" pairs in any order and case. The first of each key counts.
+func scanKeys(s string) fields {
+	var found fields
+	var seenID, seenStat, seenErr bool
+	for {
+		before, after, ok := strings.Cut(s, ":")
+		if !ok {
+			return found
+		}
+		s = after
+		switch key := lastWord(before); {
+		case !seenID && isAny(key, "id", "msgid", "message_id"):
+			found.id, s = cutValue(s)
+			seenID = true
+		case !seenStat && isAny(key, "stat", "status"):
+			found.stat, s = cutValue(s)
+			seenStat = true
+		case !seenErr && isAny(key, "err", "error"):
+			found.err, s = cutValue(s)
+			seenErr = true
+		}
+	}
+}
+
+func isAny(word string, names ...string) bool {
+	for _, name := range names {
+		if len(word) == len(name) && strings.EqualFold(word, name) {
+			return true
+		}
+	}
+	return false
+}
+
+func isWordByte(c byte) bool {
+	return 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' || c == '_'
+}
+
+func lastWord(s string) string {
+	s = strings.TrimRight(s, " ")
+	start := len(s)
+	for start > 0 && isWordByte(s[start-1]) {
+		start--
+	}
+	return s[start:]
+}
+
+// cutValue splits off the value that follows a colon. After a space comes either the value or,
+// if that is empty, the next key.
+func cutValue(s string) (value, rest string) {
+	padded := strings.TrimLeft(s, " ")
+	end := 0
+	for end < len(padded) && padded[end] > ' ' && padded[end] != ',' && padded[end] != ';' {
+		end++
+	}
+	value = padded[:end]
+	if len(padded) < len(s) && (strings.Contains(value, ":") || isAny(value, "submit", "done", "t", "te", "tex", "text")) {
+		return "", s
+	}
+	return value, padded[end:]
+}
+
+// scanColumns reads the private format "status,done,submitted,error,…", so that its status can be
+// counted and mapped. Where its id is differs by carrier, and takes a pattern.
+func scanColumns(s string) fields {
+	columns := strings.SplitN(s, ",", 5)
+	if len(columns) < 5 || len(columns[0]) > 3 || !isDigits(columns[0]) {
+		return fields{}
+	}
+	return fields{stat: columns[0], err: columns[3]}
+}

@@ -1,0 +1,92 @@
+// Package config reads the daemon's configuration, and holds the one strict YAML reader that
+// profiles and every other settings file go through.
+package config
+
+import (
+	"errors"
+	"log/slog"
+	"net"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Config is the daemon's configuration file.
+type Config struct {
+	Postgres struct {
+		URL Secret `yaml:"url" required:"true"`
+	} `yaml:"postgres"`
+	AMQP struct {
+		URL SecretList `yaml:"url" required:"true"`
+	} `yaml:"amqp"`
+	API struct {
+		Listen string `yaml:"listen" default:"127.0.0.1:8080"`
+	} `yaml:"api"`
+	Admin struct {
+		Listen string `yaml:"listen" default:"127.0.0.1:8081"`
+	} `yaml:"admin"`
+	CarriersDir string `yaml:"carriers_dir" default:"carriers" path:"true"`
+	Log         struct {
+		Level  slog.Level `yaml:"level" default:"info" enum:"debug,info,warn,error"`
+		Format string     `yaml:"format" default:"text" enum:"text,json"`
+	} `yaml:"log"`
+	ShutdownTimeout time.Duration `yaml:"shutdown_timeout" default:"30s" min:"1s"`
+
+	Path string // the file this was read from
+}
+
+// Load reads and checks a configuration file.
+func Load(path string) (*Config, error) {
+	c := &Config{Path: path}
+	if err := Read(path, c); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// Check reports the values that cannot work.
+func (c *Config) Check() error {
+	problems := []error{
+		checkURL("postgres.url", c.Postgres.URL, "postgres", "postgresql"),
+		checkListen("api.listen", c.API.Listen),
+		checkListen("admin.listen", c.Admin.Listen),
+	}
+	for i, u := range c.AMQP.URL {
+		problems = append(problems, checkURL(Item("amqp.url", i), u, "amqp", "amqps"))
+	}
+	if c.API.Listen == c.Admin.Listen && !strings.HasSuffix(c.API.Listen, ":0") {
+		problems = append(problems, At("admin.listen", "is the same as api.listen: give each its own port"))
+	}
+	if c.CarriersDir == "" {
+		problems = append(problems, At("carriers_dir", "is empty: name the folder that holds the profiles"))
+	}
+	return errors.Join(problems...)
+}
+
+// checkURL does not pass on the parser's error, which quotes the password.
+func checkURL(key string, value Secret, schemes ...string) error {
+	u, err := url.Parse(value.Reveal())
+	if err != nil || !slices.Contains(schemes, u.Scheme) || u.Opaque != "" || u.Fragment != "" {
+		return At(key, "must be a URL such as %s://user:password@host:port/name, with any of @ / ? # %% in the password percent-encoded", schemes[0])
+	}
+	return nil
+}
+
+func checkListen(key, address string) error {
+	if _, _, ok := SplitAddress(address); !ok {
+		return At(key, "must be host:port, such as 127.0.0.1:8080, or :8080 for every interface")
+	}
+	return nil
+}
+
+// SplitAddress reads host:port. The host may be empty and the port 0.
+func SplitAddress(address string) (host string, port uint16, ok bool) {
+	host, digits, err := net.SplitHostPort(address)
+	if err != nil || strings.ContainsAny(host, " /@,") {
+		return "", 0, false
+	}
+	number, err := strconv.ParseUint(digits, 10, 16)
+	return host, uint16(number), err == nil
+}
