@@ -1,0 +1,70 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"log/slog"
+	"os"
+
+	"gatewayd/internal/config"
+	"gatewayd/internal/db"
+)
+
+// app is what commands share. It loads each thing when first asked.
+type app struct {
+	configPath string
+	out        io.Writer
+
+	cfg *config.Config
+	db  *db.DB
+}
+
+func (a *app) config() (*config.Config, error) {
+	if a.cfg != nil {
+		return a.cfg, nil
+	}
+	cfg, err := config.Load(a.configPath)
+	a.cfg = cfg
+	return cfg, err
+}
+
+// database is migrated, so that commands work before the daemon has ever run.
+func (a *app) database(ctx context.Context) (*db.DB, error) {
+	if a.db != nil {
+		return a.db, nil
+	}
+	cfg, err := a.config()
+	if err != nil {
+		return nil, err
+	}
+	if a.db, err = db.Open(cfg.Postgres.URL.Reveal()); err != nil {
+		return nil, err
+	}
+	return a.db, a.db.Migrate(ctx)
+}
+
+// logger follows the configuration if one has been loaded.
+func (a *app) logger() *slog.Logger {
+	if a.cfg == nil {
+		return slog.New(slog.NewTextHandler(os.Stderr, nil))
+	}
+	options := &slog.HandlerOptions{Level: a.cfg.Log.Level}
+	if a.cfg.Log.Format == "json" {
+		return slog.New(slog.NewJSONHandler(os.Stderr, options))
+	}
+	return slog.New(slog.NewTextHandler(os.Stderr, options))
+}
+
+func (a *app) printJSON(v any) error {
+	encoder := json.NewEncoder(a.out)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(v)
+}
+
+func (a *app) close() {
+	if a.db != nil {
+		_ = a.db.Close()
+	}
+}

@@ -1,0 +1,39 @@
+// Command gatewayd is an SMPP gateway: SMS in over AMQP, out to carriers, receipts billed.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+type cli struct {
+	Config string `help:"The configuration file." env:"GATEWAYD_CONFIG" default:"gatewayd.yaml" placeholder:"FILE"`
+
+	Migrate migrateCmd `cmd:"" help:"Apply pending database migrations."`
+	Carrier carrierCmd `cmd:"" help:"Probe, import and reload carrier profiles."`
+	Version versionCmd `cmd:"" help:"Print the version."`
+}
+
+func main() {
+	if err := execute(); err != nil {
+		fmt.Fprintln(os.Stderr, "gatewayd:", err)
+		os.Exit(1)
+	}
+}
+
+func execute() error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	var flags cli
+	command := kong.Parse(&flags, kong.Name("gatewayd"), kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.Description("An SMPP gateway. Try it with: gatewayd demo"),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}))
+	app := &app{configPath: flags.Config, out: os.Stdout}
+	defer app.close()
+	return command.Run(app)
+}

@@ -1,0 +1,177 @@
+// Package db connects to PostgreSQL and gives the packages that own tables their transactions,
+// migrations and bulk parameters.
+package db
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"net/url"
+	"sync"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+	"github.com/lib/pq"
+)
+
+const (
+	poolSize       = 16
+	connectTimeout = 5 * time.Second
+	// silenceLimit ends a daemon's call to a server that has stopped answering. The driver's own
+	// cancellation needs the server's help, so it cannot.
+	silenceLimit = 10 * time.Second
+)
+
+// daemonSettings keep a stalled transaction shorter than a lease, and pin plans to index
+// lookups: every new partition starts empty, and a plan made for an empty table turns quadratic.
+var daemonSettings = map[string]string{
+	"statement_timeout":                   "8s",
+	"lock_timeout":                        "6s",
+	"idle_in_transaction_session_timeout": "4s",
+	"plan_cache_mode":                     "force_generic_plan",
+	"enable_seqscan":                      "off",
+	"enable_hashjoin":                     "off",
+	"enable_mergejoin":                    "off",
+	"jit":                                 "off",
+}
+
+// DB is a pool of connections. A []byte parameter travels in binary, so pass JSON as a string.
+type DB struct {
+	*sqlx.DB
+	// writers has one entry for each transaction that may be open. They are fewer than the
+	// connections, since a transaction borrows a second one to prepare a statement.
+	writers    chan *writer
+	statements sync.Map // query -> *sql.Stmt
+}
+
+// Open makes a pool for commands, migrations and reports, whose statements may take long.
+// It does not connect yet.
+func Open(address string) (*DB, error) { return open(address, nil, 0) }
+
+// OpenBounded makes a pool for the way of a message, where every call ends within seconds.
+func OpenBounded(address string) (*DB, error) { return open(address, daemonSettings, silenceLimit) }
+
+func open(address string, settings map[string]string, silence time.Duration) (*DB, error) {
+	cfg, err := pq.NewConfig(address)
+	if err != nil {
+		if parse, ok := errors.AsType[*url.Error](err); ok {
+			err = parse.Err // the whole error quotes the password
+		}
+		return nil, fmt.Errorf("postgres.url: %w", err)
+	}
+	cfg.BinaryParameters = true
+	cfg.ApplicationName = "gatewayd"
+	if cfg.ConnectTimeout == 0 {
+		cfg.ConnectTimeout = connectTimeout
+	}
+	runtime := map[string]string{"TimeZone": "UTC"}
+	maps.Copy(runtime, settings)
+	maps.Copy(runtime, cfg.Runtime)
+	cfg.Runtime = runtime
+	connector, err := pq.NewConnectorConfig(cfg)
+	if err != nil {
+		return nil, fmt.Errorf("postgres.url: %w", err)
+	}
+	if silence > 0 {
+		connector.Dialer(impatientDialer{silence})
+	}
+	pool := sql.OpenDB(connector)
+	pool.SetMaxOpenConns(poolSize)
+	pool.SetMaxIdleConns(poolSize)
+	pool.SetConnMaxLifetime(10 * time.Minute) // finds the new primary after a failover
+	return &DB{DB: sqlx.NewDb(pool, "postgres"), writers: newWriters(poolSize - 4)}, nil
+}
+
+func (d *DB) prepared(ctx context.Context, query string) (*sql.Stmt, error) {
+	if stmt, ok := d.statements.Load(query); ok {
+		return stmt.(*sql.Stmt), nil
+	}
+	stmt, err := d.PrepareContext(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	if earlier, raced := d.statements.LoadOrStore(query, stmt); raced {
+		return earlier.(*sql.Stmt), stmt.Close()
+	}
+	return stmt, nil
+}
+
+// Run executes a prepared statement outside a transaction. It may be executed more than once.
+func (d *DB) Run(ctx context.Context, query string, args ...any) error {
+	stmt, err := d.prepared(ctx, query)
+	if err != nil {
+		return err
+	}
+	_, err = stmt.ExecContext(ctx, args...)
+	return err
+}
+
+// Each runs a prepared query and calls scan for each row.
+func (d *DB) Each(ctx context.Context, query string, scan func(*sql.Rows) error, args ...any) error {
+	stmt, err := d.prepared(ctx, query)
+	if err != nil {
+		return err
+	}
+	return eachRow(ctx, stmt, scan, args)
+}
+
+// Runner is a pool or a transaction.
+type Runner interface {
+	Run(ctx context.Context, query string, args ...any) error
+	Each(ctx context.Context, query string, scan func(*sql.Rows) error, args ...any) error
+}
+
+// Column runs a prepared query that selects one column.
+func Column[T any](ctx context.Context, r Runner, query string, args ...any) (values []T, err error) {
+	err = r.Each(ctx, query, func(rows *sql.Rows) error {
+		var v T
+		err := rows.Scan(&v)
+		values = append(values, v)
+		return err
+	}, args...)
+	return values, err
+}
+
+func eachRow(ctx context.Context, stmt *sql.Stmt, scan func(*sql.Rows) error, args []any) error {
+	rows, err := stmt.QueryContext(ctx, args...)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = rows.Close() }()
+	for rows.Next() {
+		if err := scan(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+type impatientDialer struct{ limit time.Duration }
+
+func (d impatientDialer) Dial(network, address string) (net.Conn, error) {
+	return d.DialTimeout(network, address, connectTimeout)
+}
+
+func (d impatientDialer) DialTimeout(network, address string, timeout time.Duration) (net.Conn, error) {
+	conn, err := (&net.Dialer{Timeout: timeout}).DialContext(context.Background(), network, address)
+	if err != nil {
+		return nil, err
+	}
+	return impatientConn{conn, d.limit}, nil
+}
+
+type impatientConn struct {
+	net.Conn
+	limit time.Duration
+}
+
+// Write starts the clock for the request and its whole answer.
+func (c impatientConn) Write(p []byte) (int, error) {
+	if err := c.SetDeadline(time.Now().Add(c.limit)); err != nil {
+		return 0, err
+	}
+	return c.Conn.Write(p)
+}

@@ -1,0 +1,80 @@
+package message
+
+import (
+	"fmt"
+	"time"
+)
+
+// claimRecheck is how often a claim that outlasts the response timeout is looked at again.
+const claimRecheck = 2 * time.Second
+
+// Outage is a time in which no gateway node could have stored a receipt.
+type Outage struct{ From, To time.Time }
+
+// Outages are in order of time.
+type Outages []Outage
+
+// after is when d of our own uptime has passed since start.
+func (outages Outages) after(start time.Time, d time.Duration) time.Time {
+	end := start.Add(d)
+	for _, o := range outages {
+		if o.To.After(start) && o.From.Before(end) {
+			end = end.Add(min(o.To.Sub(o.From), o.To.Sub(start)))
+		}
+	}
+	return end
+}
+
+func (m *Message) mayResend(t Terms) bool {
+	return t.ResendInDoubt && m.Resends == 0 && m.WaitingSince.Before(m.ExpiresAt)
+}
+
+// Deadline is when time alone next matters to a message that is not final.
+func (m *Message) Deadline(t Terms, outages Outages, now time.Time) time.Time {
+	switch {
+	case m.State == Scheduled:
+		return m.NotBefore
+	case m.State == Queued:
+		return m.ExpiresAt
+	case m.Parts.Has(PartClaimed):
+		if overdue := m.ClaimedAt.Add(t.ResponseTimeout); overdue.After(now) {
+			return overdue
+		}
+		return now.Add(claimRecheck)
+	case m.Parts.Has(PartInDoubt) && m.mayResend(t):
+		return outages.after(m.WaitingSince, min(t.InDoubtWait, t.ResponseTimeout))
+	case m.Parts.Has(PartInDoubt):
+		return outages.after(m.WaitingSince, t.InDoubtWait)
+	}
+	return outages.after(m.WaitingSince, t.ReceiptTimeout)
+}
+
+// ReceiptOverdue reports whether Tick would stop waiting for a receipt.
+func (m *Message) ReceiptOverdue(t Terms, outages Outages, now time.Time) bool {
+	return m.State == Submitted && !now.Before(m.Deadline(t, outages, now))
+}
+
+// Tick applies the passing of time. The claims of a node that is gone fall into doubt: they are
+// never released, since it may have written them.
+func (m *Message) Tick(t Terms, outages Outages, claimantAlive bool, now time.Time) {
+	switch {
+	case m.State.Final():
+	case m.Parts.Has(PartClaimed):
+		if !claimantAlive {
+			m.Parts, m.WaitingSince = m.Parts.withAll("c", PartInDoubt), now
+			m.rollUp(t, now)
+		}
+	case m.State != Submitted:
+		m.Admit(now)
+	case !m.ReceiptOverdue(t, outages, now):
+	case m.Parts.Has(PartInDoubt) && m.mayResend(t):
+		m.Resends++
+		m.Parts = m.Parts.withAll("q", PartWaiting)
+		m.rollUp(t, now)
+	case m.Parts.Has(PartInDoubt):
+		m.End(Unknown, InDoubt, InDoubt.Meaning(), now)
+	default:
+		m.End(Unknown, NoReceipt, fmt.Sprintf("%s accepted the message but sent no final receipt within %s",
+			m.Carrier, t.ReceiptTimeout), now)
+	}
+}

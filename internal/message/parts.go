@@ -1,0 +1,148 @@
+package message
+
+import "strings"
+
+// PartState is where one part of a message stands. The letters are stored.
+type PartState byte
+
+// The states of a part.
+const (
+	PartWaiting      PartState = 'w'
+	PartRefusedNow   PartState = 't' // waiting, after a temporary refusal
+	PartRefusedHere  PartState = 'x' // waiting for another carrier
+	PartClaimed      PartState = 'c'
+	PartInDoubt      PartState = 'q'
+	PartAccepted     PartState = 'a'
+	PartDelivered    PartState = 'd'
+	PartUnknown      PartState = 'u' // says its receipt
+	PartExpired      PartState = 'e' // says its receipt
+	PartUndelivered  PartState = 'f' // says its receipt
+	PartRejected     PartState = 'j' // says its receipt
+	PartRefusedFully PartState = 'r'
+)
+
+// PartStates is a set of states.
+type PartStates string
+
+// Sets of states that the rules speak of.
+const (
+	// Unanswered parts may be at the carrier under an id that we do not know.
+	Unanswered PartStates = "cq"
+	// Open parts can still be changed by a receipt.
+	Open PartStates = "cqau"
+
+	unsent    PartStates = "wtx"
+	atCarrier PartStates = "aduefj"
+	failures  PartStates = "efjr" // in rising order of which one speaks for the message
+)
+
+// In reports whether s is one of set.
+func (s PartState) In(set PartStates) bool { return strings.IndexByte(string(set), byte(s)) >= 0 }
+
+func (s PartState) String() string {
+	return map[PartState]string{
+		PartWaiting: "waiting", PartRefusedNow: "waiting to be tried again", PartRefusedHere: "refused by this carrier",
+		PartClaimed: "being sent", PartInDoubt: "in doubt", PartAccepted: "accepted", PartDelivered: "delivered",
+		PartUnknown: "unknown", PartExpired: "expired", PartUndelivered: "undelivered", PartRejected: "rejected",
+		PartRefusedFully: "refused",
+	}[s]
+}
+
+// Parts has one letter for each part, in capitals if the carrier reports that part's delivery.
+// It is empty until the first claim. Parts are numbered from 1.
+type Parts string
+
+const lowerCase = 0x20
+
+// NewParts makes waiting parts.
+func NewParts(n int, reported func(number int) bool) Parts {
+	letters := make([]byte, n)
+	for i := range letters {
+		letters[i] = byte(PartWaiting)
+		if reported(i + 1) {
+			letters[i] &^= lowerCase
+		}
+	}
+	return Parts(letters)
+}
+
+// State is one part's state.
+func (p Parts) State(number int) PartState { return PartState(p[number-1] | lowerCase) }
+
+// Reported says whether the carrier sends a receipt when that part is delivered.
+func (p Parts) Reported(number int) bool { return p[number-1]&lowerCase == 0 }
+
+// Count is how many parts are in one of the states.
+func (p Parts) Count(set PartStates) (n int) {
+	for number := 1; number <= len(p); number++ {
+		if p.State(number).In(set) {
+			n++
+		}
+	}
+	return n
+}
+
+// Has reports whether any part is in that state.
+func (p Parts) Has(s PartState) bool {
+	return strings.IndexByte(string(p), byte(s)) >= 0 || strings.IndexByte(string(p), byte(s)&^lowerCase) >= 0
+}
+
+func (p Parts) with(number int, s PartState) Parts {
+	letters := []byte(p)
+	letters[number-1] = byte(s)&^lowerCase | letters[number-1]&lowerCase
+	return Parts(letters)
+}
+
+func (p Parts) withAll(from PartStates, to PartState) Parts {
+	for number := 1; number <= len(p); number++ {
+		if p.State(number).In(from) {
+			p = p.with(number, to)
+		}
+	}
+	return p
+}
+
+// worstFailure is the failed state that speaks for the message, or 0.
+func (p Parts) worstFailure() PartState {
+	for i := len(failures) - 1; i >= 0; i-- {
+		if p.Has(PartState(failures[i])) {
+			return PartState(failures[i])
+		}
+	}
+	return 0
+}
+
+// outcome rolls the parts up into a final state, or "" while any that matters is open.
+func (p Parts) outcome() State {
+	switch p.worstFailure() {
+	case PartRefusedFully, PartRejected:
+		return Rejected
+	case PartUndelivered:
+		return Undelivered
+	case PartExpired:
+		return Expired
+	}
+	if len(p) == 0 || p.Count(atCarrier) < len(p) {
+		return ""
+	}
+	anyReported := false
+	for number := 1; number <= len(p); number++ {
+		if p.Reported(number) && p.State(number) == PartAccepted {
+			return ""
+		}
+		anyReported = anyReported || p.Reported(number)
+	}
+	switch {
+	case p.Has(PartUnknown):
+		return Unknown
+	case anyReported || !p.Has(PartAccepted):
+		return Delivered
+	}
+	return Sent
+}
+
+func (p Parts) unreported(number int) Parts {
+	letters := []byte(p)
+	letters[number-1] |= lowerCase
+	return Parts(letters)
+}
