@@ -1,0 +1,153 @@
+package smpp
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"time"
+)
+
+// maxEarly is how many deliveries are held while the bind response is awaited.
+const maxEarly = 256
+
+// Connect binds as an ESME over conn, with one of the three bind commands. A refusal is an error
+// that wraps its [Status]. The exchange must finish before ctx ends or, if ctx has no deadline,
+// within ResponseTimeout. On any error conn is closed.
+func Connect(ctx context.Context, conn net.Conn, command CommandID, bind Bind, cfg Config) (*Session, error) {
+	s := newSession(conn, cfg)
+	s.mode = command
+	if err := s.open(ctx, func() error { return s.requestBind(&bind) }); err != nil {
+		return nil, fmt.Errorf("%v: %w", command, err)
+	}
+	return s, nil
+}
+
+// Accept waits as an SMSC for a bind over conn, and answers it with the status that check gives.
+// Time limits and errors are those of [Connect].
+func Accept(ctx context.Context, conn net.Conn, cfg Config, check func(CommandID, *Bind) Status) (*Session, error) {
+	s := newSession(conn, cfg)
+	s.isSMSC = true
+	if err := s.open(ctx, func() error { return s.awaitBind(check) }); err != nil {
+		return nil, fmt.Errorf("accepting a bind: %w", err)
+	}
+	return s, nil
+}
+
+// open runs the bind exchange, which has the connection to itself.
+func (s *Session) open(ctx context.Context, exchange func() error) error {
+	if _, bounded := ctx.Deadline(); !bounded {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, s.cfg.ResponseTimeout)
+		defer cancel()
+	}
+	disarm := context.AfterFunc(ctx, func() { _ = s.conn.Close() })
+	err := exchange()
+	if !disarm() {
+		err = context.Cause(ctx)
+		if deadline, _ := ctx.Deadline(); !time.Now().Before(deadline) {
+			err = fmt.Errorf("%w: %w", ErrTimeout, err)
+		}
+	}
+	if err != nil {
+		_ = s.conn.Close() // the cause is known already
+		return err
+	}
+	now := time.Now()
+	s.heartbeat = heartbeat{lastHeard: now, next: now.Add(s.cfg.EnquireLink)}
+	return nil
+}
+
+func (s *Session) requestBind(bind *Bind) error {
+	if err := s.writeNow(PDU{Command: s.mode, Sequence: s.nextSequence(), Body: bind}); err != nil {
+		return err
+	}
+	for {
+		frame, err := s.readFrame()
+		if err != nil {
+			return err
+		}
+		// Only the bind is outstanding, so a wrong sequence number or mode in its answer is harmless.
+		p, _ := decodeFrame(frame)
+		_, isBindResp := p.Body.(*BindResp)
+		switch {
+		case isBindResp && p.Status == StatusOK:
+			return nil
+		case isBindResp || p.Command == GenericNack:
+			return p.Status
+		case !s.handles(p.Command):
+			err = s.answerUnbound(p)
+		case len(s.early) < maxEarly:
+			s.early = append(s.early, frame)
+		default:
+			err = s.answerNow(p, StatusThrottled, nil)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (s *Session) awaitBind(check func(CommandID, *Bind) Status) error {
+	for {
+		frame, err := s.readFrame()
+		if err != nil {
+			return err
+		}
+		p, whole := decodeFrame(frame)
+		bind, isBind := p.Body.(*Bind)
+		switch {
+		case !isBind:
+			if err := s.answerUnbound(p); err != nil {
+				return err
+			}
+		case !whole:
+			return s.answerBind(p, bind, StatusInvalidCommandLength)
+		default:
+			return s.answerBind(p, bind, check(p.Command, bind))
+		}
+	}
+}
+
+func (s *Session) answerBind(request PDU, bind *Bind, status Status) error {
+	if status != StatusOK {
+		_ = s.answerNow(request, status, nil) // the refusal matters more than a failed write
+		return status
+	}
+	s.mode = request.Command
+	resp := &BindResp{SystemID: s.cfg.SystemID}
+	if bind.InterfaceVersion >= Version34 { // older peers know no TLVs
+		resp.TLVs = TLVs{{TagSCInterfaceVersion, []byte{Version34}}}
+	}
+	return s.answerNow(request, StatusOK, resp)
+}
+
+// answerUnbound deals with a PDU that comes before the bind has succeeded.
+func (s *Session) answerUnbound(p PDU) error {
+	switch {
+	case p.Command.IsResponse() || p.Command == AlertNotification:
+		return nil
+	case p.Command == EnquireLink:
+		return s.answerNow(p, StatusOK, nil)
+	case p.Command == Unbind:
+		_ = s.answerNow(p, StatusOK, nil) // the session is over either way
+		return ErrUnbound
+	case s.handles(p.Command):
+		return s.answerNow(p, StatusInvalidBindStatus, nil)
+	default:
+		return s.writeNow(PDU{Command: GenericNack, Status: StatusInvalidCommandID, Sequence: p.Sequence})
+	}
+}
+
+func (s *Session) answerNow(request PDU, status Status, body Body) error {
+	return s.writeNow(PDU{Command: request.Command.Response(), Status: status, Sequence: request.Sequence, Body: body})
+}
+
+func (s *Session) writeNow(p PDU) error {
+	frame, err := p.Append(nil)
+	if err != nil {
+		return err
+	}
+	s.trace(true, frame)
+	_, err = s.conn.Write(frame)
+	return err
+}

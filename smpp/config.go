@@ -1,0 +1,68 @@
+package smpp
+
+import (
+	"errors"
+	"time"
+)
+
+// A request that gets no answer ends in one of these, which also wraps the cause.
+var (
+	// ErrNotSent says that no byte of the request reached the connection, and none will.
+	ErrNotSent = errors.New("not sent")
+	// ErrOutcomeUnknown says that the peer may have the request.
+	ErrOutcomeUnknown = errors.New("outcome unknown")
+)
+
+// Causes that a caller may want to tell apart.
+var (
+	// ErrTimeout says that the peer did not answer in time.
+	ErrTimeout = errors.New("no answer in time")
+	// ErrUnencodable says that a request can never be sent as it is.
+	ErrUnencodable = errors.New("invalid request")
+	// ErrUnbound says that the peer ended the session with unbind.
+	ErrUnbound = errors.New("the peer unbound")
+	// ErrPeerSilent says that three heartbeats in a row passed with nothing heard.
+	ErrPeerSilent = errors.New("three enquire_link in a row went unanswered")
+)
+
+var (
+	errUnbinding  = errors.New("the session is unbinding")
+	errForbidden  = errors.New("writing was not allowed")
+	errNotReading = errors.New("the peer sends requests but does not read the answers")
+)
+
+// Config tunes a session. The zero value works. No callback may block.
+type Config struct {
+	// Window is the most requests that may be unanswered. The default is 10.
+	Window int
+	// EnquireLink is the time between heartbeats. The default is 30 s; a negative value sends none.
+	EnquireLink time.Duration
+	// ResponseTimeout bounds the wait for an answer and for one write. The default is 30 s.
+	ResponseTimeout time.Duration
+	// SystemID is the name that [Accept] gives in its bind response.
+	SystemID string
+
+	// Handle receives deliver_sm and data_sm at the ESME end, and submit_sm, data_sm and query_sm
+	// at the SMSC end, in order, on the reading goroutine. It owns the request, and answers now
+	// or later with [Session.Respond]. Without it the peer is told to try again later.
+	Handle func(s *Session, request PDU)
+	// MayWrite is asked just before each write that holds a submit_sm or data_sm.
+	// If it says no, those requests end in [ErrNotSent].
+	MayWrite func() bool
+	// Trace sees each frame as it is read or about to be written, from several goroutines.
+	// It must not keep or change the frame. A bind's frame holds the password.
+	Trace func(sent bool, frame []byte)
+}
+
+func (c Config) withDefaults() Config {
+	if c.Window <= 0 {
+		c.Window = 10
+	}
+	if c.EnquireLink == 0 {
+		c.EnquireLink = 30 * time.Second
+	}
+	if c.ResponseTimeout <= 0 {
+		c.ResponseTimeout = 30 * time.Second
+	}
+	return c
+}
