@@ -128,8 +128,11 @@ func (p *Process) Kill() {
 	if !p.Running() {
 		return
 	}
-	p.Freeze() // or it could start a child that the next line misses
-	family := p.signalFamily(syscall.SIGKILL)
+	// Frozen first, so that none starts a child or loses its parent before it is found.
+	family := p.signalFamily(syscall.SIGSTOP)
+	for _, pid := range family {
+		_ = syscall.Kill(pid, syscall.SIGKILL) // fails only if it has just ended
+	}
 	<-p.done
 	// PostgreSQL will not start again while an old backend holds its shared memory.
 	for _, pid := range family {

@@ -24,7 +24,6 @@ type RabbitMQOptions struct {
 }
 
 // RabbitMQ is a private broker whose first user is guest, with the password guest.
-// Freeze and Thaw come from its Process.
 type RabbitMQ struct {
 	*Process
 	erlang                       *erlang
@@ -86,6 +85,12 @@ func (r *RabbitMQ) Kill() {
 	if r.alone {
 		r.erlang.portMapper.Kill()
 	}
+}
+
+// Freeze suspends the broker until Thaw. Erlang's helper processes stay awake, so that they
+// notice if it is killed.
+func (r *RabbitMQ) Freeze() {
+	_ = r.cmd.Process.Signal(syscall.SIGSTOP) // fails only if it has ended
 }
 
 // URL leads to the default virtual host, as guest.
@@ -211,7 +216,7 @@ func (e *erlang) startPortMapper(ctx context.Context) (err error) {
 		return nil
 	}
 	cmd := exec.Command("/usr/bin/env", "epmd") // found on the PATH of cmd.Env, not on ours
-	cmd.Env = e.environment()
+	cmd.Dir, cmd.Env = e.home, e.environment()
 	if e.portMapper, err = StartProcess(cmd, filepath.Join(e.home, "epmd.log")); err != nil {
 		return err
 	}

@@ -1,0 +1,49 @@
+# Each target installs what it needs and lacks. docs/development.md describes them all.
+
+CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/gatewayd
+LINT_VERSION := v2.15.0
+LINT := $(CACHE)/golangci-lint-$(LINT_VERSION)/golangci-lint
+FUZZTIME ?= 10s
+
+# Where there is no root, scripts/install.sh puts these in the cache.
+export PATH := $(PATH):$(CACHE)/gcc/bin:$(CACHE)/nodejs/bin
+# Git refuses to describe a checkout that another user owns, and that would fail the build.
+export GOFLAGS += -buildvcs=false
+
+.PHONY: build run test lint interop bench chaos fuzz deps
+
+build:
+	go build -o bin/gatewayd ./cmd/gatewayd
+
+run: deps build
+	@exec bin/gatewayd demo $(ARGS)
+
+test:
+	@scripts/install.sh postgresql rabbitmq cc
+	CGO_ENABLED=1 go test -race $(ARGS) ./...
+
+lint: $(LINT)
+	go vet -tags interop ./...
+	$(LINT) run
+
+interop:
+	@scripts/install.sh postgresql rabbitmq node net-smpp drive_smpp tshark
+	cd interop/peers && npm ci --silent --no-audit --no-fund --ignore-scripts
+	go test -tags interop -count=1 $(ARGS) ./interop
+
+bench:
+	@scripts/install.sh postgresql rabbitmq kannel
+	go run ./bench $(ARGS)
+
+chaos: deps
+	go run ./chaos $(ARGS)
+
+fuzz:
+	scripts/fuzz.sh $(FUZZTIME)
+
+deps:
+	@scripts/install.sh postgresql rabbitmq
+
+$(LINT):
+	@echo "Installing golangci-lint $(LINT_VERSION) into $(@D)"
+	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
