@@ -16,6 +16,7 @@ type cli struct {
 
 	Migrate migrateCmd `cmd:"" help:"Apply pending database migrations."`
 	Carrier carrierCmd `cmd:"" help:"Probe, import and reload carrier profiles."`
+	Sim     simCmd     `cmd:"" help:"Run a simulated carrier, well behaved or not."`
 	Version versionCmd `cmd:"" help:"Print the version."`
 }
 

@@ -49,7 +49,7 @@ type Carrier struct {
 
 // Listen opens the carrier's port. Nothing is answered until Run.
 func Listen(address string, h Habits, log *slog.Logger) (*Carrier, error) {
-	if err := h.Validate(); err != nil {
+	if err := h.Check(); err != nil {
 		return nil, err
 	}
 	tlsConfig, err := serverTLS(&h)

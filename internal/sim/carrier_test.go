@@ -207,9 +207,9 @@ func TestDeliveryRateIsSeededAndByPrefix(t *testing.T) {
 	}
 }
 
-func TestValidateNamesEachBadSetting(t *testing.T) {
+func TestCheckNamesEachBadSetting(t *testing.T) {
 	bad := Habits{IDs: "octal", Refuse: 50, Rate: -1, GhostFor: time.Second, TLSKey: "key.pem", UndeliveredByPrefix: map[string]Share{"+62": 1}}
-	report := fmt.Sprint(bad.Validate())
+	report := fmt.Sprint(bad.Check())
 	for _, want := range []string{`ids: "octal" is not one of decimal, hex`, "refuse: 50 is not a share", "rate: -1", "needs max_binds", "TLS needs both", `"+62" must be digits`} {
 		if !strings.Contains(report, want) {
 			t.Errorf("no %q in:\n%s", want, report)

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"gatewayd/internal/config"
+	"gatewayd/internal/phone"
 	"gatewayd/smpp"
 	"gatewayd/smpp/text"
 )
@@ -34,9 +36,9 @@ type Habits struct {
 	UnbindAfter       time.Duration `yaml:"unbind_after" group:"Binds" help:"Send unbind once a bind is this old."`
 	IgnoreUnbind      bool          `yaml:"ignore_unbind" group:"Binds" help:"Never answer unbind."`
 	BlackHole         bool          `yaml:"black_hole" group:"Binds" help:"Keep sockets open but lose all traffic, both ways."`
-	TLSCert           string        `yaml:"tls_cert" name:"tls-cert" group:"Binds" help:"Speak TLS with this PEM certificate. Read at start only."`
-	TLSKey            string        `yaml:"tls_key" name:"tls-key" group:"Binds" help:"The certificate's PEM key."`
-	TLSClientCA       string        `yaml:"tls_client_ca" name:"tls-client-ca" group:"Binds" help:"Demand a client certificate signed by this PEM authority."`
+	TLSCert           string        `yaml:"tls_cert" path:"true" group:"Binds" help:"Speak TLS with this PEM certificate. Read at start only."`
+	TLSKey            string        `yaml:"tls_key" path:"true" group:"Binds" help:"The certificate's PEM key."`
+	TLSClientCA       string        `yaml:"tls_client_ca" path:"true" group:"Binds" help:"Demand a client certificate signed by this PEM authority."`
 
 	SpeakHTTP       bool   `yaml:"speak_http" group:"Framing" help:"Answer like a web server."`
 	WriteSize       int    `yaml:"write_size" group:"Framing" help:"Write in pieces of this many bytes, whatever the PDU boundaries."`
@@ -117,19 +119,19 @@ type Habits struct {
 // Share is a probability, from 0 to 1.
 type Share float64
 
-// Validate names every setting that has an impossible value.
-func (h *Habits) Validate() error {
+// Check names every setting that has an impossible value.
+func (h *Habits) Check() error {
 	var problems []error
 	for field, value := range reflect.ValueOf(*h).Fields() {
 		if err := checkSetting(value, field.Tag.Get("choices")); err != nil {
-			problems = append(problems, fmt.Errorf("%s: %w", field.Tag.Get("yaml"), err))
+			problems = append(problems, config.At(field.Tag.Get("yaml"), "%v", err))
 		}
 	}
 	if h.GhostFor > 0 && h.MaxBinds == 0 {
-		problems = append(problems, errors.New("ghost_for: needs max_binds, the limit that a ghost counts against"))
+		problems = append(problems, config.At("ghost_for", "needs max_binds, the limit that a ghost counts against"))
 	}
 	if (h.TLSCert == "") != (h.TLSKey == "") || h.TLSClientCA != "" && h.TLSCert == "" {
-		problems = append(problems, errors.New("tls_cert, tls_key: TLS needs both"))
+		problems = append(problems, config.At("tls_cert", "TLS needs both tls_cert and tls_key"))
 	}
 	return errors.Join(problems...)
 }
@@ -150,7 +152,7 @@ func checkSetting(value reflect.Value, choices string) error {
 		}
 	case map[string]Share:
 		for prefix, share := range v {
-			if !isDigits(prefix) {
+			if !phone.IsDigits(prefix) {
 				return fmt.Errorf("prefix %q must be digits only", prefix)
 			}
 			if err := checkSetting(reflect.ValueOf(share), ""); err != nil {
@@ -175,8 +177,4 @@ func (h *Habits) undeliveredShare(to string) Share {
 // understands reports whether the carrier knows this way of joining parts.
 func (h *Habits) understands(concatenation string) bool {
 	return h.Concatenation == "" || h.Concatenation == "any" || h.Concatenation == concatenation
-}
-
-func isDigits(s string) bool {
-	return s != "" && strings.Trim(s, "0123456789") == ""
 }

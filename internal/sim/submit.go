@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"gatewayd/internal/phone"
 	"gatewayd/smpp"
 )
 
@@ -119,7 +120,7 @@ func (h *Habits) checkFields(m *smpp.Message) smpp.Status {
 		_, found := m.TLVs.Get(smpp.Tag(tag))
 		return !found
 	}
-	isName := h.CheckSender && !isDigits(strings.TrimPrefix(m.Source.Value, "+"))
+	isName := h.CheckSender && !phone.IsDigits(strings.TrimPrefix(m.Source.Value, "+"))
 	switch {
 	case !h.acceptsValidity(m.ValidityPeriod):
 		return smpp.StatusInvalidExpiry
@@ -129,7 +130,7 @@ func (h *Habits) checkFields(m *smpp.Message) smpp.Status {
 		return smpp.StatusInvalidSourceTON
 	case isName && len(m.Source.Value) > maxSenderName:
 		return smpp.StatusInvalidSource
-	case h.RoutingPrefix != "" && !isDigits(m.Destination.Value):
+	case h.RoutingPrefix != "" && !phone.IsDigits(m.Destination.Value):
 		return statusBadDestination
 	case !strings.HasPrefix(m.Destination.Value, h.RoutingPrefix):
 		return smpp.StatusInvalidDestination

@@ -1,0 +1,84 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"gatewayd/internal/config"
+	"gatewayd/internal/sim"
+)
+
+type simCmd struct {
+	Listen string `default:"127.0.0.1:2775" help:"The address to listen on."`
+	File   string `name:"habits" placeholder:"FILE" help:"A YAML file of the settings below, with _ for -. It overrides flags, and SIGHUP reads it again."`
+
+	Habits sim.Habits `embed:""`
+}
+
+func (c *simCmd) Run(ctx context.Context, app *app) error {
+	habits, err := c.load()
+	if err != nil {
+		return err
+	}
+	carrier, err := sim.Listen(c.Listen, habits, app.logger())
+	if err != nil {
+		return err
+	}
+	carrier.OnText(func(t sim.Text) {
+		fmt.Fprintf(app.out, "from %q to %q, parts %d, delivered %t: %q\n", t.From, t.To, t.Parts, t.Delivered, t.Text)
+	})
+	hangUps := make(chan os.Signal, 1)
+	signal.Notify(hangUps, syscall.SIGHUP)
+	defer signal.Stop(hangUps)
+	fmt.Fprintln(app.out, "simulated carrier listening on", carrier.Addr())
+
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return carrier.Run(ctx) })
+	everySecond := time.Tick(time.Second)
+	for printed := ""; ; {
+		select {
+		case <-hangUps:
+			c.reload(carrier, app)
+		case <-everySecond:
+			if totals := simTotals(carrier); habits.CountOnly && totals != printed {
+				printed = totals
+				fmt.Fprintln(app.out, totals)
+			}
+		case <-ctx.Done():
+			err := group.Wait()
+			fmt.Fprintln(app.out, simTotals(carrier))
+			return err
+		}
+	}
+}
+
+func (c *simCmd) load() (sim.Habits, error) {
+	habits := c.Habits
+	if c.File == "" {
+		return habits, nil
+	}
+	err := config.Read(c.File, &habits)
+	return habits, err
+}
+
+func (c *simCmd) reload(carrier *sim.Carrier, app *app) {
+	habits, err := c.load()
+	if err != nil {
+		app.logger().Error("keeping the old habits", "err", err)
+		return
+	}
+	carrier.SetHabits(habits)
+	app.logger().Info("habits reloaded")
+}
+
+func simTotals(carrier *sim.Carrier) string {
+	r := carrier.Record()
+	return fmt.Sprintf("submits: %d accepted, %d refused, %d delivered; receipts and inbound: %d acknowledged, %d outstanding",
+		r.Accepted, r.Refused, r.Delivered, r.Acknowledged, r.Outstanding)
+}
