@@ -1,6 +1,7 @@
 package localenv
 
 import (
+	"bytes"
 	"net"
 	"sync"
 )
@@ -14,8 +15,16 @@ type Proxy struct {
 	mu      sync.Mutex
 	changed *sync.Cond
 	conns   map[net.Conn]struct{}
+	tap     func(Chunk)
 	silent  bool
 	closed  bool
+}
+
+// Chunk is some bytes on their way through a proxy.
+type Chunk struct {
+	Client   string // the client's address, which tells connections apart
+	ToServer bool
+	Data     []byte
 }
 
 // StartProxy listens on a free loopback port and relays to target, a host:port.
@@ -40,6 +49,9 @@ func StartProxy(target string) (*Proxy, error) {
 
 // Addr is the host:port to connect to in place of the target.
 func (p *Proxy) Addr() string { return p.listener.Addr().String() }
+
+// Tap shows each chunk to tap just before it is passed on, one at a time.
+func (p *Proxy) Tap(tap func(Chunk)) { p.change(func() { p.tap = tap }) }
 
 // Cut closes every open connection, losing whatever a black hole held. New ones are still taken.
 func (p *Proxy) Cut() {
@@ -79,11 +91,12 @@ func (p *Proxy) serve(client net.Conn) {
 		return
 	}
 	p.change(func() { p.conns[client], p.conns[server] = struct{}{}, struct{}{} })
-	p.relays.Go(func() { p.relay(server, client) })
-	p.relay(client, server)
+	name := client.RemoteAddr().String()
+	p.relays.Go(func() { p.relay(server, client, Chunk{Client: name, ToServer: true}) })
+	p.relay(client, server, Chunk{Client: name})
 }
 
-func (p *Proxy) relay(to, from net.Conn) {
+func (p *Proxy) relay(to, from net.Conn, chunk Chunk) {
 	defer p.change(func() {
 		to.Close()
 		delete(p.conns, to)
@@ -94,6 +107,12 @@ func (p *Proxy) relay(to, from net.Conn) {
 		if !p.awaitPassage(from) || err != nil {
 			return
 		}
+		p.mu.Lock()
+		if p.tap != nil {
+			chunk.Data = bytes.Clone(buffer[:n])
+			p.tap(chunk)
+		}
+		p.mu.Unlock()
 		if _, err := to.Write(buffer[:n]); err != nil {
 			return
 		}
