@@ -1,13 +1,10 @@
 package carriers
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -18,40 +15,37 @@ import (
 // HTTP describes a carrier that is reached through an HTTP API. The URL, headers and body may hold
 // placeholders such as {{text}}. They are secrets because credentials are written into them.
 type HTTP struct {
-	Method  string                   `yaml:"method"`
-	URL     config.Secret            `yaml:"url"`
-	Headers map[string]config.Secret `yaml:"headers"`
-	Form    map[string]config.Secret `yaml:"form"`
-	JSON    config.Secret            `yaml:"json"`
+	Method  string                   `yaml:"method" default:"POST" enum:"GET,POST,PUT" doc:"The request's method."`
+	URL     config.Secret            `yaml:"url" required:"true" doc:"Where to send each message."`
+	Headers map[string]config.Secret `yaml:"headers" doc:"Headers to add, such as Authorization."`
+	Form    map[string]config.Secret `yaml:"form" doc:"The fields of a form body."`
+	JSON    config.Secret            `yaml:"json" doc:"A JSON body, written as one string, with each placeholder inside a JSON string."`
 
-	Window  int           `yaml:"window"`
-	Timeout time.Duration `yaml:"timeout"`
+	Window  int           `yaml:"window" default:"10" min:"1" max:"1000" doc:"Requests at a time."`
+	Timeout time.Duration `yaml:"timeout" default:"30s" min:"1ms" doc:"How long a request may go unanswered before it is in doubt."`
 
-	Answer   HTTPAnswer    `yaml:"answer"`
-	Callback *HTTPCallback `yaml:"callback"`
+	Answer   HTTPAnswer    `yaml:"answer" doc:"How to read the answer to a request."`
+	Callback *HTTPCallback `yaml:"callback" doc:"How to read the receipts that the carrier sends to the API listener."`
 }
 
-// HTTPAnswer says how to read the answer to a submit. ID and Status are paths into JSON, such as
-// "messages.0.id", or with a Pattern the names of its groups.
+// HTTPAnswer says how to read the answer to a submit.
 type HTTPAnswer struct {
-	ID       string            `yaml:"id"`
-	Status   string            `yaml:"status"`
-	Pattern  string            `yaml:"pattern"`
-	Accepted []string          `yaml:"accepted"` // the values of Status that mean yes
-	Refusals map[string]Action `yaml:"refusals"` // by value of Status, else by HTTP status code
-
-	pattern *regexp.Regexp
+	ID       string            `yaml:"id" doc:"Where the carrier's id is: a JSON path such as messages.0.id, or a group of pattern."`
+	Status   string            `yaml:"status" doc:"Where the carrier's own status is, if the HTTP status does not tell."`
+	Pattern  *regexp.Regexp    `yaml:"pattern" doc:"A regular expression with named groups, for an answer that is not JSON."`
+	Accepted []string          `yaml:"accepted" doc:"The values of status that mean yes."`
+	Refusals map[string]Action `yaml:"refusals" doc:"What to do about a value of status, or else an HTTP status code."`
 }
 
-// HTTPCallback says how to read the receipts that the carrier sends to the API listener. Its
-// fields are paths into a JSON body, or the names of form or query parameters.
+// HTTPCallback says how to read a receipt. Its fields are paths into a JSON body, or the names of
+// form or query parameters.
 type HTTPCallback struct {
-	Token  config.Secret `yaml:"token"`
-	List   string        `yaml:"list"` // where the receipts are, if one call brings several
-	ID     string        `yaml:"id"`
-	Status string        `yaml:"status"`
-	Error  string        `yaml:"error"`
-	To     string        `yaml:"to"`
+	Token  config.Secret `yaml:"token" required:"true" doc:"The carrier sends it as ?token=, as a bearer token or as the basic password."`
+	List   string        `yaml:"list" doc:"The JSON path of the receipts, if they are not the whole body."`
+	ID     string        `yaml:"id" default:"id" doc:"The field with the carrier's id."`
+	Status string        `yaml:"status" default:"status" doc:"The field with the state, which receipts.status maps."`
+	Error  string        `yaml:"error" doc:"The field with the error code, which receipts.errors maps."`
+	To     string        `yaml:"to" doc:"The field with the recipient."`
 }
 
 const (
@@ -59,51 +53,36 @@ const (
 	minCallbackToken     = 16
 )
 
-// Check fills in the defaults and validates the section. Its errors name the key and hold no secret.
+// Check reports what cannot work. Its errors hold no secret.
 func (h *HTTP) Check() error {
-	h.Method = strings.ToUpper(cmp.Or(h.Method, http.MethodPost))
-	h.Window = cmp.Or(h.Window, 10)
-	h.Timeout = cmp.Or(h.Timeout, 30*time.Second)
 	switch {
-	case !slices.Contains([]string{http.MethodGet, http.MethodPost, http.MethodPut}, h.Method):
-		return fmt.Errorf("method: %q is not GET, POST or PUT", h.Method)
-	case h.Window < 1 || h.Window > 1000:
-		return errors.New("window: use 1 to 1000 requests at a time")
-	case h.Timeout < 0:
-		return errors.New("timeout: use a positive time, such as 30s")
 	case h.JSON != "" && len(h.Form) > 0:
-		return errors.New("json: a request has one body, so give json or form")
+		return config.At("json", "cannot be used with form: a request has one body")
 	case h.Method == http.MethodGet && (h.JSON != "" || len(h.Form) > 0):
-		return errors.New("method: GET has no body; use POST, or put the values in the url")
+		return config.At("method", "GET has no body: use POST, or put the values in the url")
+	case h.Callback != nil && h.Answer.ID == "" && h.Callback.To == "":
+		return config.At("answer.id", "is required with a callback: receipts are matched by the id in the answer")
 	}
-	return errors.Join(h.checkTemplate(), h.Answer.check(), h.Callback.check())
+	return h.checkTemplate()
 }
 
-func (a *HTTPAnswer) check() (err error) {
+// Check reports settings that do not fit together.
+func (a *HTTPAnswer) Check() error {
 	if (a.Status == "") != (len(a.Accepted) == 0) {
-		return errors.New("answer.accepted: give it together with answer.status, to say which values mean yes")
-	}
-	if a.Pattern == "" {
-		return nil
-	}
-	if a.pattern, err = regexp.Compile(a.Pattern); err != nil {
-		return fmt.Errorf("answer.pattern: %w", err)
+		return config.At("accepted", "goes together with status: one says where the status is, the other which values mean yes")
 	}
 	for _, group := range []string{a.ID, a.Status} {
-		if group != "" && a.pattern.SubexpIndex(group) < 0 {
-			return fmt.Errorf("answer.pattern: it has no group (?P<%s>…)", group)
+		if a.Pattern != nil && group != "" && a.Pattern.SubexpIndex(group) < 0 {
+			return config.At("pattern", "has no group (?P<%s>…)", group)
 		}
 	}
 	return nil
 }
 
-func (c *HTTPCallback) check() error {
-	if c == nil {
-		return nil
-	}
-	c.ID, c.Status = cmp.Or(c.ID, "id"), cmp.Or(c.Status, "status")
+// Check refuses a token that could be guessed.
+func (c *HTTPCallback) Check() error {
 	if len(c.Token.Reveal()) < minCallbackToken {
-		return fmt.Errorf("callback.token: use a secret of %d characters or more", minCallbackToken)
+		return config.At("token", "must be a secret of %d characters or more", minCallbackToken)
 	}
 	return nil
 }

@@ -33,7 +33,7 @@ func valuesOf(job *Job, part *Part, now time.Time) templateValues {
 		case "from":
 			return part.Message.Source.Value, true
 		case "text":
-			return job.Content.Text, true
+			return part.Text, true
 		case "id":
 			return job.ID.String(), true
 		case "validity":
@@ -79,7 +79,7 @@ func (h *HTTP) request(ctx context.Context, values templateValues) (*http.Reques
 	request, err := http.NewRequestWithContext(ctx, h.Method, values.fill(h.URL, escapeURL), strings.NewReader(body))
 	if err != nil || request.Host == "" || (request.URL.Scheme != "http" && request.URL.Scheme != "https") {
 		// The library's error would quote the URL, with its secrets and text.
-		return nil, errors.New("url: use the form https://host/path, with no placeholder in the host")
+		return nil, config.At("url", "must have the form https://host/path, with no placeholder in the host")
 	}
 	request.Header.Set("User-Agent", "gatewayd")
 	if contentType != "" {
@@ -88,7 +88,7 @@ func (h *HTTP) request(ctx context.Context, values templateValues) (*http.Reques
 	for name, template := range h.Headers {
 		value := values.fill(template, escapeURL)
 		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
-			return nil, fmt.Errorf("headers: %q has a character that HTTP does not allow in its name or value", name)
+			return nil, config.At("headers", "%q has a character that HTTP does not allow in its name or value", name)
 		}
 		request.Header.Set(name, value)
 	}
@@ -113,10 +113,10 @@ func (h *HTTP) checkTemplate() error {
 		return err
 	}
 	if h.JSON != "" && !json.Valid([]byte(awkward.fill(h.JSON, escapeJSON))) {
-		return errors.New(`json: write valid JSON with each placeholder inside a string, such as {"text": "{{text}}"}`)
+		return config.At("json", `must be valid JSON with each placeholder inside a string, such as {"text": "{{text}}"}`)
 	}
 	if !used["to"] || !used["text"] {
-		return errors.New("url: the request must hold {{to}} and {{text}}, in its url, form or json")
+		return errors.New("the request must hold {{to}} and {{text}}, in its url, form or json")
 	}
 	return nil
 }

@@ -1,0 +1,209 @@
+package carriers
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+)
+
+const (
+	firstRetry = 200 * time.Millisecond
+	// A bind that lasted this long starts the backoff afresh. One that did not is a flap.
+	lastingBind = 10 * time.Second
+)
+
+// bind supervises one slot: it keeps a link open until it is drained. Its fields from state on
+// are guarded by the carrier's lock.
+type bind struct {
+	carrier         *carrier
+	slot            int
+	profile         *Profile // as it was when the bind started: only its connection settings count
+	sends, receives bool
+	log             *slog.Logger
+	leaving         context.Context // ends when the bind is to drain
+	leave           context.CancelFunc
+	idle            chan struct{} // signalled when inFlight falls to 0 on a draining link
+
+	state    BindState
+	link     link
+	endLink  context.CancelCauseFunc // drains the link, to make a new one
+	healthy  bool
+	inFlight int
+	watchdog watchdog
+	*history
+}
+
+func (c *carrier) startBind(slot int) {
+	if c.history[slot] == nil {
+		c.history[slot] = &history{}
+	}
+	p := c.wanted.Profile
+	b := &bind{
+		carrier: c, slot: slot, profile: p, sends: p.SlotSends(slot), receives: slotReceives(p, slot),
+		log: c.log.With("bind", slot), idle: make(chan struct{}, 1), history: c.history[slot],
+	}
+	b.leaving, b.leave = context.WithCancel(c.fleet.ctx)
+	b.setState(StateConnecting)
+	c.binds = append(c.binds, b)
+	c.workers.Go(func() {
+		b.supervise()
+		c.update(func() {
+			c.binds = slices.DeleteFunc(c.binds, func(other *bind) bool { return other == b })
+			c.reconcile()
+		})
+		signal(c.fleet.changed)
+	})
+}
+
+func (b *bind) supervise() {
+	least, most := reconnectDelays(b.profile)
+	delays := &backoff.ExponentialBackOff{InitialInterval: least, MaxInterval: most, Multiplier: 2, RandomizationFactor: 0.3}
+	for failures := 0; ; failures++ {
+		lasted, err := b.connectAndServe()
+		if b.leaving.Err() != nil {
+			return
+		}
+		if lasted >= lastingBind {
+			failures = 0
+			delays.Reset()
+		}
+		delay := min(firstRetry, least)
+		if failures > 0 {
+			delay = delays.NextBackOff()
+		}
+		if isRefusedLogin(err) {
+			// Carriers lock accounts that keep trying a wrong password.
+			delay = max(delays.NextBackOff(), min(10*least, most))
+		}
+		why := Explain(err)
+		b.log.Warn("bind is down", "err", why, "retry_in", delay.Round(time.Millisecond))
+		b.carrier.update(func() {
+			b.lastError = why
+			b.setState(StateDown)
+		})
+		if !pause(b.leaving, delay) {
+			return
+		}
+		b.carrier.update(func() { b.setState(StateConnecting) })
+	}
+}
+
+// connectAndServe returns when there is no link any more, and says how long there was one.
+func (b *bind) connectAndServe() (lasted time.Duration, err error) {
+	c := b.carrier
+	l, err := c.fleet.connect(b.leaving, b)
+	if err != nil {
+		return 0, err
+	}
+	since := time.Now()
+	serving, endLink := context.WithCancelCause(b.leaving)
+	c.update(func() {
+		b.link, b.endLink, b.watchdog = l, endLink, watchdog{usual: b.watchdog.usual}
+		b.setState(StateBound)
+	})
+	b.log.Info("bound")
+
+	alive, lost := context.WithCancel(c.fleet.ctx)
+	closed := make(chan struct{})
+	go func() {
+		defer close(closed)
+		<-serving.Done()
+		b.closeWhenIdle(alive, l)
+	}()
+	err = l.run(c.fleet.ctx)
+	lost()
+	endLink(err)
+	<-closed
+	c.update(func() {
+		b.link = nil
+		b.setState(StateDown)
+		if b.leaving.Err() == nil {
+			b.Flaps++
+		}
+	})
+	return time.Since(since), context.Cause(serving)
+}
+
+// closeWhenIdle waits for the answers to what is in flight, each of which has its own timeout.
+func (b *bind) closeWhenIdle(alive context.Context, l link) {
+	for alive.Err() == nil {
+		var inFlight int
+		b.carrier.update(func() {
+			b.lose(l)
+			inFlight = b.inFlight
+		})
+		if inFlight == 0 {
+			l.close(alive)
+			b.log.Info("unbound")
+			return
+		}
+		select {
+		case <-b.idle:
+		case <-alive.Done():
+		}
+	}
+}
+
+// setState cannot take a bind out of draining once it is leaving.
+func (b *bind) setState(state BindState) {
+	if b.leaving.Err() != nil {
+		state = StateDraining
+	}
+	if state != b.state {
+		b.state, b.since = state, time.Now()
+	}
+}
+
+func (b *bind) drain() {
+	b.leave()
+	b.setState(StateDraining)
+}
+
+// lose stops new submits on a link that is ending.
+func (b *bind) lose(l link) {
+	if b.link == l {
+		b.setState(StateDraining)
+	}
+}
+
+func (b *bind) rebind(l link, cause error) {
+	if b.link == l {
+		b.endLink(cause)
+		b.lose(l)
+	}
+}
+
+// watch updates the bind's health, and pings it when its silence is suspect.
+func (b *bind) watch(t *turn, carrierPaused bool) {
+	if b.state == StateBound {
+		t.againWithin(b.watchdog.check(t.now, b.link, b.inFlight, b.profile.Window()))
+	}
+	healthy := b.state == StateBound && !b.watchdog.stalled && !carrierPaused
+	if healthy == b.healthy {
+		return
+	}
+	b.healthy = healthy
+	signal(b.carrier.fleet.changed)
+	if b.state == StateBound && b.watchdog.stalled {
+		b.lastError = "the carrier stopped answering submits"
+		t.errands = append(t.errands, func() { b.log.Warn("submits go unanswered; the bind gets no more until it answers") })
+	}
+}
+
+func (b *bind) hasRoom() bool { return b.healthy && b.sends && b.inFlight < b.profile.Window() }
+
+func (b *bind) occupy() {
+	b.inFlight++
+	b.carrier.inFlight++
+}
+
+func (b *bind) release() {
+	b.inFlight--
+	b.carrier.inFlight--
+	if b.inFlight == 0 && b.state == StateDraining {
+		signal(b.idle)
+	}
+}

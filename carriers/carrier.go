@@ -1,0 +1,267 @@
+package carriers
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"gatewayd/dlr"
+	"gatewayd/internal/message"
+)
+
+const (
+	leasePoll = 200 * time.Millisecond
+	// A carrier without a healthy bind for this long has had an outage, and ramps up after it.
+	outageAfter = 2 * time.Second
+	// Binds that send but receive no receipts for this long raise an alarm.
+	deafAlarmAfter = 5 * time.Second
+)
+
+// carrier is this node's traffic to one carrier. Its one loop wakes for an event or a deadline,
+// and decides everything: what to consume, to claim, to send and to give back. Links, the broker
+// and the database report to it under mu and never wait for it.
+type carrier struct {
+	fleet   *Fleet
+	gateway Gateway
+	log     *slog.Logger
+	wake    chan struct{}
+	workers sync.WaitGroup // binds, consumers and claims
+
+	profile  atomic.Pointer[Profile] // wanted's, for the links
+	claimed  atomic.Int64            // parts with no committed outcome
+	recorded func()                  // counts one off
+
+	mu             sync.Mutex
+	wanted         Assignment
+	retiring, done bool
+	binds          []*bind
+	history        map[int]*history // by slot; it outlives rebinds
+	lanes          [len(message.Classes)]lane
+	claims         uint64 // counts them, to keep their order
+	queries        []query
+	inFlight       int
+	pacing
+
+	healthySenders       int
+	pausedUntil          time.Time // by the carrier's own refusal
+	downSince, deafSince time.Time
+	alarmed              bool
+}
+
+func newCarrier(f *Fleet, name string) *carrier {
+	c := &carrier{
+		fleet: f, gateway: f.gateway, log: f.log.With("carrier", name),
+		wake: make(chan struct{}, 1), history: map[int]*history{}, pacing: pacing{pacer: newPacer()},
+	}
+	c.recorded = func() {
+		c.claimed.Add(-1)
+		signal(c.wake)
+	}
+	for _, class := range message.Classes {
+		c.lanes[class].class = class
+	}
+	return c
+}
+
+// update changes the carrier's state from outside its loop.
+func (c *carrier) update(change func()) {
+	c.mu.Lock()
+	change()
+	c.mu.Unlock()
+	signal(c.wake)
+}
+
+func (a *Assignment) holds(slot int) bool { return slices.Contains(a.Slots, slot) }
+
+// assign reports false if the carrier has already ended.
+func (c *carrier) assign(a Assignment) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.done {
+		return false
+	}
+	old := c.wanted
+	if old.Profile != nil && (old.Profile == a.Profile || old.Profile.Equal(a.Profile)) {
+		a.Profile = old.Profile
+	} else {
+		c.pausedUntil = time.Time{} // the new profile may hold the cure
+	}
+	c.retiring = false
+	if a.Profile != old.Profile || a.Paused != old.Paused || !slices.Equal(a.Slots, old.Slots) {
+		a.Slots = slices.Clone(a.Slots)
+		c.wanted = a
+		c.profile.Store(a.Profile)
+		c.setShares(&a, time.Now())
+		c.reconcile()
+	}
+	return true
+}
+
+// retire gives up all slots, and reports whether the carrier has ended.
+func (c *carrier) retire() (done bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.retiring, c.wanted.Slots = true, nil
+	c.setShares(&c.wanted, time.Now())
+	c.reconcile()
+	return c.done
+}
+
+// reconcile drains the binds that should not be, and starts those that should. A new bind waits
+// for an old one to end, so that the carrier never counts more than the profile allows.
+func (c *carrier) reconcile() {
+	p := c.wanted.Profile
+	for _, b := range c.binds {
+		if !c.wanted.holds(b.slot) || !sameConnection(b.profile, p, b.slot) {
+			b.drain()
+		}
+	}
+	for _, slot := range c.wanted.Slots {
+		open := slices.ContainsFunc(c.binds, func(b *bind) bool { return b.slot == slot })
+		if !open && slot < p.Slots() && len(c.binds) < len(c.wanted.Slots) {
+			c.startBind(slot)
+		}
+	}
+	signal(c.wake)
+}
+
+func (c *carrier) run() {
+	defer c.workers.Wait()
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	abandoned := c.fleet.ctx.Done()
+	var t turn
+	for {
+		c.mu.Lock()
+		t = turn{now: time.Now(), submits: t.submits[:0]}
+		c.step(&t)
+		done := c.done
+		c.mu.Unlock()
+
+		for _, s := range t.submits {
+			s.write()
+		}
+		for _, errand := range t.errands {
+			errand()
+		}
+		if done {
+			return
+		}
+		if t.again > 0 {
+			timer.Reset(t.again - time.Since(t.now))
+		} else {
+			timer.Stop()
+		}
+		select {
+		case <-c.wake:
+		case <-timer.C:
+		case <-abandoned:
+			abandoned = nil
+		}
+	}
+}
+
+// turn is one pass of the loop, and what it leaves to be done outside the lock.
+type turn struct {
+	now     time.Time
+	submits []*submit
+	errands []func()
+	again   time.Duration // 0: only on an event
+}
+
+func (t *turn) againWithin(d time.Duration) {
+	if d > 0 && (t.again == 0 || d < t.again) {
+		t.again = d
+	}
+}
+
+func (c *carrier) step(t *turn) {
+	c.watchBinds(t)
+	c.watchReceivers(t)
+	canSend := c.healthySenders > 0 && c.pacer.share.granted > 0
+	if canSend && !c.gateway.MayWrite() {
+		canSend = false
+		t.againWithin(leasePoll)
+	}
+	for i := range c.lanes {
+		l := &c.lanes[i]
+		if canSend && !c.wanted.Paused[l.class] {
+			c.openLane(l)
+		} else {
+			c.closeLane(t, l)
+		}
+		c.giveBackStale(t, l)
+	}
+	if canSend {
+		c.send(t)
+		c.claimAhead(t)
+	} else {
+		c.failQueries()
+	}
+	c.done = c.retiring && len(c.binds) == 0 && c.reserved() == 0 &&
+		(c.claimed.Load() == 0 || c.fleet.ctx.Err() != nil)
+}
+
+// watchBinds works out which binds are healthy, and notices the end of an outage.
+func (c *carrier) watchBinds(t *turn) {
+	paused := c.pausedUntil.Sub(t.now)
+	t.againWithin(paused)
+	senders := 0
+	for _, b := range c.binds {
+		b.watch(t, paused > 0)
+		if b.healthy && b.sends {
+			senders++
+		}
+	}
+	switch {
+	case senders == 0 && c.healthySenders > 0:
+		c.downSince = t.now
+	case senders > 0 && c.healthySenders == 0 && !c.downSince.IsZero() && t.now.Sub(c.downSince) >= outageAfter:
+		c.rampFrom = t.now
+	}
+	c.healthySenders = senders
+}
+
+// watchReceivers raises an alarm when messages can go out but their receipts cannot come in.
+func (c *carrier) watchReceivers(t *turn) {
+	if c.healthySenders == 0 || c.wanted.Profile.Receipts.Expect == dlr.ExpectNone || c.mayReceive() {
+		c.deafSince, c.alarmed = time.Time{}, false
+		return
+	}
+	if c.deafSince.IsZero() {
+		c.deafSince = t.now
+	}
+	left := deafAlarmAfter - t.now.Sub(c.deafSince)
+	t.againWithin(left)
+	if left <= 0 && !c.alarmed {
+		c.alarmed = true
+		c.log.Error("receipts are expected but no bind receives them, so messages will end as unknown: " +
+			"provide a receiving bind or a callback, or set receipts.expect to none")
+	}
+}
+
+// mayReceive reports whether a receiving slot is bound here, or is another node's to bind.
+func (c *carrier) mayReceive() bool {
+	if slices.ContainsFunc(c.binds, func(b *bind) bool { return b.receives && b.state == StateBound }) {
+		return true
+	}
+	for slot := range c.wanted.Profile.Slots() {
+		if slotReceives(c.wanted.Profile, slot) && !c.wanted.holds(slot) {
+			return true
+		}
+	}
+	return false
+}
+
+// pause blocks for d, and reports false if ctx ended first.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

@@ -1,0 +1,106 @@
+package carriers
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+)
+
+// Fleet runs this node's binds to all carriers. It is safe for concurrent use.
+type Fleet struct {
+	gateway Gateway
+	log     *slog.Logger
+	connect connector
+	changed chan struct{}
+
+	ctx     context.Context // ends when Stop runs out of time
+	abandon context.CancelFunc
+	running sync.WaitGroup
+
+	mu       sync.Mutex // taken before a carrier's
+	carriers map[string]*carrier
+	stopping bool
+}
+
+// NewFleet makes a Fleet with no carriers. Call Stop to end it.
+func NewFleet(g Gateway, log *slog.Logger) *Fleet {
+	ctx, abandon := context.WithCancel(context.Background())
+	return &Fleet{
+		gateway: g, log: log, connect: connect, changed: make(chan struct{}, 1),
+		ctx: ctx, abandon: abandon, carriers: map[string]*carrier{},
+	}
+}
+
+// Apply makes the running binds match wanted: for start-up, reload, pause and takeover alike.
+// Binds that are no longer wanted, or whose connection settings changed, drain first. It never
+// blocks, and is cheap when nothing changed.
+func (f *Fleet) Apply(wanted []Assignment) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if !f.stopping {
+		f.apply(wanted)
+	}
+}
+
+func (f *Fleet) apply(wanted []Assignment) {
+	named := make(map[string]bool, len(wanted))
+	for _, a := range wanted {
+		name := a.Profile.Name
+		named[name] = true
+		if c := f.carriers[name]; c == nil || !c.assign(a) {
+			c = newCarrier(f, name)
+			f.carriers[name] = c
+			c.assign(a)
+			f.running.Go(c.run)
+		}
+	}
+	for name, c := range f.carriers {
+		if !named[name] && c.retire() {
+			delete(f.carriers, name)
+		}
+	}
+}
+
+// Stop drains the windows, gives back unsent claims, lets stored receipts be answered, unbinds,
+// and waits until every outcome is recorded. When ctx ends first, the links are cut, and what
+// they had not answered is reported as in doubt.
+func (f *Fleet) Stop(ctx context.Context) {
+	f.mu.Lock()
+	f.stopping = true
+	f.apply(nil)
+	f.mu.Unlock()
+
+	defer f.abandon()
+	defer context.AfterFunc(ctx, f.abandon)()
+	f.running.Wait()
+}
+
+// Changed is signalled when a bind's health changes, or a bind has ended.
+func (f *Fleet) Changed() <-chan struct{} { return f.changed }
+
+// Status describes every slot that is open or still draining, by carrier and slot.
+func (f *Fleet) Status() []BindStatus {
+	f.mu.Lock()
+	all := slices.Collect(maps.Values(f.carriers))
+	f.mu.Unlock()
+
+	var statuses []BindStatus
+	for _, c := range all {
+		statuses = c.appendStatus(statuses)
+	}
+	slices.SortFunc(statuses, func(a, b BindStatus) int {
+		return cmp.Or(cmp.Compare(a.Carrier, b.Carrier), cmp.Compare(a.Slot, b.Slot))
+	})
+	return statuses
+}
+
+// signal leaves a note in a channel of one, unless one is there already.
+func signal(ch chan struct{}) {
+	select {
+	case ch <- struct{}{}:
+	default:
+	}
+}

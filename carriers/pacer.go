@@ -1,0 +1,153 @@
+package carriers
+
+import (
+	"math"
+	"time"
+
+	"golang.org/x/time/rate"
+)
+
+const (
+	// paddedSecond is the span in which a rate is not exceeded here, so that jitter on the way
+	// does not make the carrier see it exceeded in a second.
+	paddedSecond = 1020 * time.Millisecond
+	// catchUp is how late a timer may fire without costing throughput.
+	catchUp = 20 * time.Millisecond
+	// segmentCost is in tokens. It is large so that a burst can be a fraction of a segment.
+	segmentCost = 1000
+
+	noLimit = math.MaxInt
+)
+
+// lastSecond holds the times of the events of the last paddedSecond, oldest first.
+type lastSecond struct{ times []time.Time }
+
+func (l *lastSecond) add(now time.Time, n int) {
+	l.count(now)
+	for range n {
+		l.times = append(l.times, now)
+	}
+}
+
+func (l *lastSecond) count(now time.Time) int {
+	for len(l.times) > 0 && now.Sub(l.times[0]) >= paddedSecond {
+		l.times = l.times[1:]
+	}
+	return len(l.times)
+}
+
+// wait says how long it takes until n more events are within limit. More than the limit need a
+// second to themselves.
+func (l *lastSecond) wait(now time.Time, n, limit int) time.Duration {
+	if limit == 0 {
+		return paddedSecond
+	}
+	if over := l.count(now) + min(n, limit) - limit; over > 0 {
+		return l.times[over-1].Add(paddedSecond).Sub(now)
+	}
+	return 0
+}
+
+// share is this node's part of a rate that holds across all nodes. It shrinks at once, but grows
+// only after a second, because another process may just have used what it gains.
+type share struct {
+	before, granted int
+	from            time.Time
+}
+
+func (s *share) set(granted int, now time.Time) {
+	if granted == s.granted {
+		return
+	}
+	before := s.at(now)
+	if before == noLimit {
+		before = 0 // every node has been sending freely
+	}
+	*s = share{before: before, granted: granted, from: now}
+	if granted > before && granted != noLimit {
+		s.from = now.Add(paddedSecond)
+	}
+}
+
+func (s *share) at(now time.Time) int {
+	if now.Before(s.from) {
+		return s.before
+	}
+	return s.granted
+}
+
+// shareOf splits a rate among all sending slots in whole numbers, and sums those that a holds.
+func (a *Assignment) shareOf(total Rate) int {
+	if total == 0 {
+		return noLimit
+	}
+	var senders []int
+	for slot := range a.Profile.Slots() {
+		if a.Profile.SlotSends(slot) {
+			senders = append(senders, slot)
+		}
+	}
+	sum := 0
+	for i, slot := range senders {
+		if a.holds(slot) {
+			sum += (int(total) + len(senders) - 1 - i) / len(senders)
+		}
+	}
+	return sum
+}
+
+// pacer spaces a carrier's submits evenly and keeps them within this node's share. A token bucket
+// alone lets its burst through on top of its rate, so the times of the last second are the cap.
+type pacer struct {
+	share   share
+	burst   int // the profile's; 0 if it gives none
+	spacing *rate.Limiter
+	sent    lastSecond
+	last    time.Time
+}
+
+func newPacer() pacer { return pacer{spacing: rate.NewLimiter(rate.Inf, segmentCost)} }
+
+// allowed is the share in segments a second, with the margin for jitter taken off.
+func (p *pacer) allowed(now time.Time) float64 {
+	if n := p.share.at(now); n != noLimit {
+		return float64(n) / paddedSecond.Seconds()
+	}
+	return math.Inf(1)
+}
+
+// wait says how long the next part must wait, if parts are to go at perSecond.
+func (p *pacer) wait(now time.Time, perSecond float64) time.Duration {
+	if perSecond == 0 {
+		return max(p.share.from.Sub(now), catchUp)
+	}
+	if math.IsInf(perSecond, 1) {
+		p.spacing.SetLimitAt(now, rate.Inf)
+		return 0
+	}
+	burst := max(1, p.burst) * segmentCost
+	if now.Sub(p.last) < seconds(1/perSecond)+2*catchUp { // time spent idle is not caught up
+		late := int(segmentCost * perSecond * catchUp.Seconds())
+		if p.burst > 0 {
+			late = min(late, segmentCost/8)
+		}
+		burst += late
+	}
+	p.spacing.SetLimitAt(now, rate.Limit(perSecond*segmentCost))
+	p.spacing.SetBurstAt(now, burst)
+	var spacing time.Duration
+	if missing := segmentCost - p.spacing.TokensAt(now); missing > 0 {
+		spacing = seconds(missing/segmentCost/perSecond) + time.Nanosecond
+	}
+	return max(spacing, p.sent.wait(now, 1, p.share.at(now)))
+}
+
+func (p *pacer) take(now time.Time, segments int) {
+	for range segments { // one by one, since a reservation above the burst would fail
+		p.spacing.ReserveN(now, segmentCost)
+	}
+	p.sent.add(now, segments)
+	p.last = now
+}
+
+func seconds(s float64) time.Duration { return time.Duration(s * float64(time.Second)) }
