@@ -1,0 +1,109 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	amqp "github.com/rabbitmq/amqp091-go"
+
+	"gatewayd/internal/message"
+	"gatewayd/internal/testenv"
+)
+
+func TestADeletedCarrierQueueComesBackAfterOnCreate(t *testing.T) {
+	t.Parallel()
+	url := testenv.AMQP(t)
+	var calls atomic.Int32
+	var databaseDown atomic.Bool
+	errDatabase := errors.New("the database is away")
+	topology := Topology{Carriers: []string{"acme"}, OnCreate: func(_ context.Context, carrier string) error {
+		if databaseDown.Load() || carrier != "acme" {
+			return errDatabase
+		}
+		calls.Add(1)
+		return nil
+	}}
+	b := start(t, topology, url)
+	start(t, topology, url)
+	if calls.Load() != 1 {
+		t.Fatalf("OnCreate ran %d times for a first and a second node, want once", calls.Load())
+	}
+	operator := outsider(t, url)
+	remove := func() {
+		_, err := operator.QueueDelete(acmeQueue, false, false, false)
+		must(t, err)
+	}
+
+	deliveries, stop := consume(t, b, acmeQueue, 10)
+	awaitDepth(t, b, acmeQueue, 0, 1)
+	databaseDown.Store(true)
+	remove()
+	eventually(t, "Ready reports OnCreate's failure", func() bool { return errors.Is(b.Ready(), errDatabase) })
+	if _, err := b.Publish(patient(t), bundles("early")); !errors.Is(err, ErrUnroutable) {
+		t.Fatalf("publishing before OnCreate has succeeded gave %v, want a return", err)
+	}
+	databaseDown.Store(false)
+	awaitReady(t, b)
+	publish(t, b, bundles("after")...)
+	receive(t, deliveries, "after")
+	stop()
+
+	before := calls.Load()
+	remove()
+	awaitDepth(t, b, acmeQueue, 0, 0)
+	if calls.Load() == before {
+		t.Fatal("a queue that no one used came back without OnCreate")
+	}
+}
+
+func TestADeletedEventQueueOrExchangeComesBack(t *testing.T) {
+	t.Parallel()
+	url := testenv.AMQP(t)
+	b := start(t, acmeAndShop, url)
+	operator := outsider(t, url)
+	published := func() bool {
+		_, err := b.Publish(patient(t), []Publishing{event("shop")})
+		return err == nil
+	}
+
+	_, err := operator.QueueDelete(EventsQueue("shop"), false, false, false)
+	must(t, err)
+	eventually(t, "the queue is back", published)
+	must(t, operator.ExchangeDelete(EventsExchange, false, false))
+	eventually(t, "the exchange and its binding are back", published)
+	awaitDepth(t, b, EventsQueue("shop"), 2, 0)
+}
+
+func TestAMismatchIsReportedAndDeletesNothing(t *testing.T) {
+	t.Parallel()
+	url := testenv.AMQP(t)
+	operator := outsider(t, url)
+	for _, queue := range []string{acmeQueue, EventsQueue("shop")} {
+		_, err := operator.QueueDeclare(queue, true, false, false, false, nil)
+		must(t, err)
+		must(t, operator.Publish("", queue, false, false, amqp.Publishing{Body: []byte("precious")}))
+	}
+
+	b := start(t, Topology{EventQueues: []string{"shop", "bank"}}, url)
+	publish(t, b, event("shop"), event("bank"))
+	awaitDepth(t, b, EventsQueue("shop"), 2, 0)
+
+	err := b.Declare(patient(t), Topology{Carriers: []string{"acme", "other"}})
+	if !errors.Is(err, ErrConfiguration) || !strings.Contains(err.Error(), acmeQueue) || !errors.Is(b.Ready(), ErrConfiguration) {
+		t.Fatalf("Declare gave %v and Ready %v, want a configuration error naming the queue", err, b.Ready())
+	}
+	awaitDepth(t, b, acmeQueue, 1, 0)
+	awaitDepth(t, b, CarrierQueue("other", message.Marketing), 0, 0)
+
+	_, err = operator.QueueDelete(acmeQueue, false, false, false)
+	must(t, err)
+	awaitReady(t, b)
+
+	err = b.Declare(patient(t), Topology{Carriers: []string{strings.Repeat("n", maxName)}})
+	if !errors.Is(err, ErrConfiguration) {
+		t.Fatalf("a name that is too long gave %v", err)
+	}
+}
