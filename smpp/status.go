@@ -7,9 +7,11 @@ import (
 )
 
 // Status is a response's command_status. Carriers add values of their own, which are kept as they are.
-type Status uint32
+type Status uint32 //nolint:errname // the specification's word
 
 // The statuses of SMPP 3.4.
+//
+//nolint:errname // statuses first, errors second
 const (
 	StatusOK                        Status = 0x00
 	StatusInvalidMessageLength      Status = 0x01

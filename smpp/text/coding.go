@@ -122,10 +122,17 @@ func (c coding) count(s string, o Options) int {
 
 // cut says how many bytes of s go in a segment that has a header of the given size.
 func (c coding) cut(s string, o Options, headerOctets int) int {
-	room := (o.partOctets() - headerOctets) * 8 / c.unitBits
+	bits := (o.partOctets() - headerOctets) * 8
+	if c.unitBits == 7 {
+		bits -= fillBits(headerOctets)
+	}
+	room := bits / c.unitBits
 	end, used := c.fill(s, room)
 	if c.alphabet != GSM7Packed || end == 0 || s[end-1] != carriageReturn {
 		return end
+	}
+	if !o.Method.writesHeaders() {
+		headerOctets = 0 // the carrier adds it, and packs again
 	}
 	// A carriage return that ends an octet reads as padding. It moves to the next segment,
 	// unless it ends the text and there is room to double it.

@@ -89,9 +89,9 @@ func SplitBinary(header, data []byte, o Options, reference uint16) (Encoded, err
 		return Encoded{}, err
 	}
 	segments, room := CountBinary(header, data, o), binaryRoom(header, o)
-	switch own, whole := findConcat(header); {
-	case !whole:
-		return Encoded{}, errors.New("the header is not whole information elements; leave out its length octet")
+	switch own, wellFormed := findConcat(header); {
+	case !wellFormed:
+		return Encoded{}, errors.New("the header is not well-formed information elements; leave out its length octet")
 	case segments > 1 && room < 1:
 		return Encoded{}, fmt.Errorf("a header of %d octets leaves no room for the data", len(header))
 	case segments > 1 && own.Total > 0:

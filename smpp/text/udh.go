@@ -6,11 +6,16 @@ const (
 	elementConcat16 = 0x08
 )
 
+// elementSizes has the elements of fixed size that a misplaced length octet is usually read as.
+var elementSizes = map[byte]int{elementConcat8: 3, 0x04: 2, 0x05: 4, 0x06: 1, elementConcat16: 4, 0x0B: 2}
+
 // Concat places a fragment in a long message. It is zero for a message that is whole.
 type Concat struct {
 	Reference     uint16
 	Total, Number int // Number counts from 1
 }
+
+func (m Method) writesHeaders() bool { return m == UDH || m == UDH16 }
 
 // headerSize counts the octets of a UDH that holds other elements and, if numbered, m's own.
 func (m Method) headerSize(elements int, numbered bool) int {
@@ -27,7 +32,7 @@ func (m Method) headerSize(elements int, numbered bool) int {
 
 // appendHeader writes a part's UDH, if it needs one.
 func (m Method) appendHeader(dst, elements []byte, c Concat) []byte {
-	numbered := c.Total > 1 && (m == UDH || m == UDH16)
+	numbered := c.Total > 1 && m.writesHeaders()
 	size := m.headerSize(len(elements), numbered)
 	if size == 0 {
 		return dst
@@ -44,22 +49,25 @@ func (m Method) appendHeader(dst, elements []byte, c Concat) []byte {
 	return append(dst, byte(c.Reference), byte(c.Total), byte(c.Number))
 }
 
-// findConcat walks all the elements, and reports whether they were whole. As GSM 03.40 asks,
-// the last numbering counts and an impossible one is ignored.
-func findConcat(elements []byte) (found Concat, whole bool) {
+// findConcat walks all the elements, and reports whether they are well formed. As GSM 03.40
+// asks, the last numbering counts and an impossible one is ignored.
+func findConcat(elements []byte) (found Concat, wellFormed bool) {
+	wellFormed = true
 	for len(elements) >= 2 && len(elements) >= 2+int(elements[1]) {
 		id, value := elements[0], elements[2:2+int(elements[1])]
 		elements = elements[2+len(value):]
 		var c Concat
-		switch {
-		case id == elementConcat8 && len(value) == 3:
+		switch size, fixed := elementSizes[id]; {
+		case fixed && len(value) != size:
+			wellFormed = false
+		case id == elementConcat8:
 			c = Concat{uint16(value[0]), int(value[1]), int(value[2])}
-		case id == elementConcat16 && len(value) == 4:
+		case id == elementConcat16:
 			c = Concat{uint16(value[0])<<8 | uint16(value[1]), int(value[2]), int(value[3])}
 		}
 		if 1 <= c.Number && c.Number <= c.Total {
 			found = c
 		}
 	}
-	return found, len(elements) == 0
+	return found, wellFormed && len(elements) == 0
 }
