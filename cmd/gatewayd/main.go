@@ -14,10 +14,14 @@ import (
 type cli struct {
 	Config string `help:"The configuration file." env:"GATEWAYD_CONFIG" default:"gatewayd.yaml" placeholder:"FILE"`
 
-	Migrate migrateCmd `cmd:"" help:"Apply pending database migrations."`
-	Carrier carrierCmd `cmd:"" help:"Probe, import and reload carrier profiles."`
-	Sim     simCmd     `cmd:"" help:"Run a simulated carrier, well behaved or not."`
-	Version versionCmd `cmd:"" help:"Print the version."`
+	Check    checkCmd    `cmd:"" help:"Validate the configuration and the carrier profiles, offline."`
+	Migrate  migrateCmd  `cmd:"" help:"Apply pending database migrations."`
+	Account  accountCmd  `cmd:"" help:"Add, change, credit and show accounts."`
+	Rates    ratesCmd    `cmd:"" help:"Import and list prices, costs and exchange rates."`
+	Networks networksCmd `cmd:"" help:"Import the table of number ranges and their mobile networks."`
+	Carrier  carrierCmd  `cmd:"" help:"Probe, import and reload carrier profiles."`
+	Sim      simCmd      `cmd:"" help:"Run a simulated carrier, well behaved or not."`
+	Version  versionCmd  `cmd:"" help:"Print the version."`
 }
 
 func main() {

@@ -30,13 +30,13 @@ func (a *Account) ownNumber(s string) (string, error) {
 	return numberKey(number), nil
 }
 
-// AddNumber gives the account the inbound messages to a number, and returns the number as stored.
-func AddNumber(ctx context.Context, d *db.DB, a *Account, s string) (string, error) {
+// AddNumber gives the account the inbound messages to a number.
+func AddNumber(ctx context.Context, d *db.DB, a *Account, s string) error {
 	number, err := a.ownNumber(s)
 	if err != nil {
-		return "", err
+		return err
 	}
-	return number, change(ctx, d, func(tx *db.Tx) error {
+	return change(ctx, d, func(tx *db.Tx) error {
 		var owner string
 		err := tx.GetContext(ctx, &owner, `INSERT INTO account_numbers AS n (number, account_id) VALUES ($1, $2)
 			ON CONFLICT (number) DO UPDATE SET account_id = n.account_id

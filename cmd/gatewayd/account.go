@@ -1,0 +1,310 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"strings"
+	"sync"
+	"text/tabwriter"
+	"time"
+
+	"gatewayd/internal/account"
+	"gatewayd/internal/billing"
+	"gatewayd/internal/db"
+	"gatewayd/internal/money"
+	"gatewayd/queue"
+)
+
+type accountCmd struct {
+	Add    accountAddCmd    `cmd:"" help:"Add an account."`
+	Set    accountSetCmd    `cmd:"" help:"Change an account's settings."`
+	Credit accountCreditCmd `cmd:"" help:"Top up an account."`
+	Show   accountShowCmd   `cmd:"" help:"Show an account's settings and balance."`
+	List   accountListCmd   `cmd:"" help:"List the accounts."`
+	Key    accountKeyCmd    `cmd:"" help:"Add, list and revoke HTTP keys."`
+	Number accountNumberCmd `cmd:"" help:"Choose the numbers whose inbound messages an account gets."`
+}
+
+// accountArg is how each of these commands starts.
+type accountArg struct {
+	Name string `arg:"" help:"The account's name."`
+	JSON bool   `help:"Print JSON."`
+}
+
+func (a *app) account(ctx context.Context, name string) (*db.DB, *account.Account, error) {
+	d, err := a.database(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	found, err := account.Get(ctx, d, name)
+	return d, found, err
+}
+
+// show prints v as JSON, or else what text writes, with its tab-separated cells lined up.
+func (a *app) show(asJSON bool, v any, text func(io.Writer)) error {
+	if asJSON {
+		return a.printJSON(v)
+	}
+	w := tabwriter.NewWriter(a.out, 0, 0, 2, ' ', 0)
+	text(w)
+	return w.Flush()
+}
+
+// accountSettings are nil unless their flag was given.
+type accountSettings struct {
+	Currency    *string          `placeholder:"CODE" help:"Currency of balance and prices, such as USD. It cannot change later."`
+	Billing     *account.Billing `enum:"prepaid,postpaid,none" placeholder:"HOW" help:"prepaid (the default), postpaid or none."`
+	AMQPUser    *string          `name:"amqp-user" placeholder:"USER" help:"The RabbitMQ user that may publish as this account, or 'any'. By default none may."`
+	Country     *string          `placeholder:"ISO" help:"Read numbers without + or 00 as dialled in this country."`
+	From        *string          `placeholder:"SENDER" help:"The sender of messages that name none."`
+	Tier        *string          `placeholder:"NAME" help:"A label for routing rules to match."`
+	Events      *string          `enum:"final,all" placeholder:"WHICH" help:"Publish final statuses (the default) or all."`
+	EventBatch  *int             `placeholder:"N" help:"Publish up to N events in one body (default 1)."`
+	EventQueue  *bool            `negatable:"" help:"Declare the queue sms.events.NAME (the default)."`
+	MaxSegments *int             `placeholder:"N" help:"Reject texts of more segments (default 10)."`
+	CreditLimit *string          `placeholder:"AMOUNT" help:"The most a postpaid account may owe, or 'none' (the default)."`
+	Reserve     *money.Amount    `placeholder:"AMOUNT" help:"Funds that marketing messages cannot spend."`
+	LowBalance  *money.Amount    `placeholder:"AMOUNT" help:"Raise an event when the balance falls below this."`
+}
+
+func setIfGiven[T any](field, flag *T) {
+	if flag != nil {
+		*field = *flag
+	}
+}
+
+func (s *accountSettings) apply(a *account.Account) error {
+	setIfGiven(&a.Currency, s.Currency)
+	setIfGiven(&a.Billing, s.Billing)
+	setIfGiven(&a.AMQPUser, s.AMQPUser)
+	setIfGiven(&a.Country, s.Country)
+	setIfGiven(&a.DefaultFrom, s.From)
+	setIfGiven(&a.Tier, s.Tier)
+	setIfGiven(&a.EventBatch, s.EventBatch)
+	setIfGiven(&a.EventQueue, s.EventQueue)
+	setIfGiven(&a.MaxSegments, s.MaxSegments)
+	setIfGiven(&a.Reserve, s.Reserve)
+	setIfGiven(&a.LowBalance, s.LowBalance)
+	if s.Events != nil {
+		a.AllEvents = *s.Events == "all"
+	}
+	switch {
+	case s.CreditLimit == nil:
+	case *s.CreditLimit == "none":
+		a.CreditLimit = nil
+	default:
+		limit, err := money.Parse(*s.CreditLimit)
+		if err != nil {
+			return fmt.Errorf("--credit-limit: %w", err)
+		}
+		a.CreditLimit = &limit
+	}
+	return nil
+}
+
+type accountAddCmd struct {
+	accountArg
+	accountSettings
+}
+
+func (c *accountAddCmd) Run(ctx context.Context, app *app) error {
+	d, err := app.database(ctx)
+	if err != nil {
+		return err
+	}
+	a := account.New(c.Name)
+	if err := c.apply(a); err != nil {
+		return err
+	}
+	if err := account.Add(ctx, d, a, billing.OpenBalance); err != nil {
+		return err
+	}
+	declareEventQueue(ctx, app, a)
+	return showAccount(ctx, app, d, a, c.JSON)
+}
+
+type accountSetCmd struct {
+	accountArg
+	accountSettings
+}
+
+func (c *accountSetCmd) Run(ctx context.Context, app *app) error {
+	if c.accountSettings == (accountSettings{}) {
+		return errors.New("give a setting to change: see `gatewayd account set --help`")
+	}
+	d, err := app.database(ctx)
+	if err != nil {
+		return err
+	}
+	a, err := account.Update(ctx, d, c.Name, c.apply)
+	if err != nil {
+		return err
+	}
+	if c.EventQueue != nil {
+		declareEventQueue(ctx, app, a)
+	}
+	return showAccount(ctx, app, d, a, c.JSON)
+}
+
+// declareEventQueue lets a platform consume at once. A daemon declares the queue too, so failing here is no error.
+func declareEventQueue(ctx context.Context, app *app, a *account.Account) {
+	if !a.EventQueue {
+		return
+	}
+	cfg, err := app.config()
+	if err == nil {
+		err = declareOnce(ctx, cfg.AMQP.URL.Reveal(), queue.Topology{EventQueues: []string{a.Name}})
+	}
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "The queue %s is left for `gatewayd serve` to declare: %v\n", queue.EventsQueue(a.Name), err)
+	}
+}
+
+// declareOnce gives up at the first failure to connect, where a daemon would keep trying.
+func declareOnce(ctx context.Context, urls []string, t queue.Topology) error {
+	broker := queue.New(urls, slog.New(slog.DiscardHandler))
+	var running sync.WaitGroup
+	defer running.Wait()
+	ctx, stop := context.WithTimeoutCause(ctx, 3*time.Second, errors.New("RabbitMQ did not answer in time"))
+	defer stop()
+	ctx, fail := context.WithCancelCause(ctx)
+	running.Go(func() { fail(broker.Run(ctx)) })
+	running.Go(func() {
+		for ticks := time.Tick(10 * time.Millisecond); ctx.Err() == nil; <-ticks {
+			// Until a dial has failed, the error is the bare ErrNotConnected.
+			if err := broker.Ready(); errors.Is(err, queue.ErrNotConnected) && err.Error() != queue.ErrNotConnected.Error() {
+				fail(err)
+			}
+		}
+	})
+	if err := broker.Declare(ctx, t); err != nil {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	return nil
+}
+
+type accountCreditCmd struct {
+	accountArg
+	Amount    money.Amount `arg:"" help:"In the account's currency, such as 250.50."`
+	Reference string       `placeholder:"TEXT" help:"The payment's id. A repeat of it counts once."`
+}
+
+func (c *accountCreditCmd) Run(ctx context.Context, app *app) error {
+	if c.Amount <= 0 {
+		return errors.New("a credit must be above zero")
+	}
+	d, a, err := app.account(ctx, c.Name)
+	if err != nil {
+		return err
+	}
+	if a.Billing == account.Unbilled {
+		return fmt.Errorf("account %s is not billed: change that with `gatewayd account set %[1]s --billing prepaid`", a.Name)
+	}
+	applied, err := billing.Credit(ctx, d, a.ID, c.Amount, c.Reference)
+	if err != nil {
+		return err
+	}
+	view, err := viewAccount(ctx, d, a)
+	if err != nil {
+		return err
+	}
+	view.Applied = &applied
+	return app.show(c.JSON, view, func(w io.Writer) {
+		if !applied {
+			fmt.Fprintf(w, "Reference %q was credited before, so nothing was added.\n", c.Reference)
+		}
+		fmt.Fprintf(w, "The balance of %s is %s %s.\n", a.Name, view.Balance.Balance, a.Currency)
+	})
+}
+
+type accountView struct {
+	*account.Account
+	billing.Balance
+	Spendable money.Amount `json:"spendable"`
+	Applied   *bool        `json:"applied,omitzero"` // after a credit
+}
+
+func viewAccount(ctx context.Context, d *db.DB, a *account.Account) (accountView, error) {
+	b, err := billing.BalanceOf(ctx, d, a.ID)
+	return accountView{Account: a, Balance: b, Spendable: b.Balance - b.Frozen}, err
+}
+
+type accountShowCmd struct{ accountArg }
+
+func (c *accountShowCmd) Run(ctx context.Context, app *app) error {
+	d, a, err := app.account(ctx, c.Name)
+	if err != nil {
+		return err
+	}
+	return showAccount(ctx, app, d, a, c.JSON)
+}
+
+func showAccount(ctx context.Context, app *app, d *db.DB, a *account.Account, asJSON bool) error {
+	v, err := viewAccount(ctx, d, a)
+	if err != nil {
+		return err
+	}
+	return app.show(asJSON, v, func(w io.Writer) {
+		fmt.Fprintf(w, "Account\t%s\nBilling\t%s\n", a.Name, a.Billing)
+		if a.Currency != "" {
+			fmt.Fprintf(w, "Balance\t%s %s (%s frozen, %s spendable)\n", v.Balance.Balance, a.Currency, v.Frozen, v.Spendable)
+			fmt.Fprintf(w, "Reserve\t%s\nLow balance\t%s\n", a.Reserve, a.LowBalance)
+		}
+		if a.CreditLimit != nil {
+			fmt.Fprintf(w, "Credit limit\t%s\n", a.CreditLimit)
+		}
+		fmt.Fprintf(w, "AMQP user\t%s\n", cmp.Or(a.AMQPUser, "none: AMQP requests are refused until --amqp-user is set"))
+		fmt.Fprintf(w, "Events\t%s\nSegment limit\t%d\n", describeEvents(a), a.MaxSegments)
+		for _, line := range [][2]string{{"Country", a.Country}, {"Sender", a.DefaultFrom}, {"Tier", a.Tier}, {"Numbers", strings.Join(a.Numbers, ", ")}} {
+			if line[1] != "" {
+				fmt.Fprintf(w, "%s\t%s\n", line[0], line[1])
+			}
+		}
+	})
+}
+
+func describeEvents(a *account.Account) string {
+	s := "final statuses"
+	if a.AllEvents {
+		s = "all statuses"
+	}
+	if a.EventBatch > 1 {
+		s += fmt.Sprintf(", up to %d a body", a.EventBatch)
+	}
+	if !a.EventQueue {
+		return s + ", to queues that you bind"
+	}
+	return s + ", to the queue " + queue.EventsQueue(a.Name)
+}
+
+type accountListCmd struct {
+	JSON bool `help:"Print JSON."`
+}
+
+func (c *accountListCmd) Run(ctx context.Context, app *app) error {
+	d, err := app.database(ctx)
+	if err != nil {
+		return err
+	}
+	accounts, err := account.LoadDirectory(ctx, d)
+	if err != nil {
+		return err
+	}
+	views := make([]accountView, len(accounts.All()))
+	for i, a := range accounts.All() {
+		if views[i], err = viewAccount(ctx, d, a); err != nil {
+			return err
+		}
+	}
+	return app.show(c.JSON, views, func(w io.Writer) {
+		fmt.Fprintln(w, "NAME\tBILLING\tCURRENCY\tBALANCE\tFROZEN\tAMQP USER")
+		for _, v := range views {
+			fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\n", v.Name, v.Billing, v.Currency, v.Balance.Balance, v.Frozen, v.AMQPUser)
+		}
+	})
+}

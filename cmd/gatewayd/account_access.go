@@ -1,0 +1,110 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"gatewayd/internal/account"
+)
+
+type accountKeyCmd struct {
+	Add    keyAddCmd    `cmd:"" help:"Make a key, and show its secret once."`
+	List   keyListCmd   `cmd:"" help:"List an account's keys."`
+	Revoke keyRevokeCmd `cmd:"" help:"End a key for good."`
+}
+
+type keyAddCmd struct {
+	accountArg
+	Label string `placeholder:"TEXT" help:"What the key is for."`
+}
+
+func (c *keyAddCmd) Run(ctx context.Context, app *app) error {
+	d, a, err := app.account(ctx, c.Name)
+	if err != nil {
+		return err
+	}
+	key, err := account.AddKey(ctx, d, a, c.Label)
+	if err != nil {
+		return err
+	}
+	return app.show(c.JSON, key, func(w io.Writer) {
+		fmt.Fprintf(w, "Key\t%s\nSecret\t%s\nKeep the secret now: it cannot be shown again.\n", key.ID, key.Secret)
+	})
+}
+
+type keyListCmd struct{ accountArg }
+
+func (c *keyListCmd) Run(ctx context.Context, app *app) error {
+	d, a, err := app.account(ctx, c.Name)
+	if err != nil {
+		return err
+	}
+	keys, err := account.Keys(ctx, d, a)
+	if err != nil {
+		return err
+	}
+	return app.show(c.JSON, keys, func(w io.Writer) {
+		fmt.Fprintln(w, "ID\tCREATED\tREVOKED\tLABEL")
+		for _, key := range keys {
+			revoked := "no"
+			if key.RevokedAt != nil {
+				revoked = key.RevokedAt.Format(time.RFC3339)
+			}
+			fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", key.ID, key.CreatedAt.Format(time.RFC3339), revoked, key.Label)
+		}
+	})
+}
+
+type keyRevokeCmd struct {
+	accountArg
+	ID string `arg:"" help:"The key's id."`
+}
+
+func (c *keyRevokeCmd) Run(ctx context.Context, app *app) error {
+	d, a, err := app.account(ctx, c.Name)
+	if err != nil {
+		return err
+	}
+	if err := account.RevokeKey(ctx, d, a, c.ID); err != nil {
+		return err
+	}
+	return (&keyListCmd{c.accountArg}).Run(ctx, app)
+}
+
+type accountNumberCmd struct {
+	Add    numberAddCmd    `cmd:"" help:"Give an account the inbound messages to a number."`
+	Remove numberRemoveCmd `cmd:"" help:"Take a number from an account."`
+}
+
+type numberArgs struct {
+	accountArg
+	Number string `arg:"" help:"A phone number or short code."`
+}
+
+type numberAddCmd struct{ numberArgs }
+
+func (c *numberAddCmd) Run(ctx context.Context, app *app) error {
+	d, a, err := app.account(ctx, c.Name)
+	if err != nil {
+		return err
+	}
+	if err := account.AddNumber(ctx, d, a, c.Number); err != nil {
+		return err
+	}
+	return (&accountShowCmd{c.accountArg}).Run(ctx, app)
+}
+
+type numberRemoveCmd struct{ numberArgs }
+
+func (c *numberRemoveCmd) Run(ctx context.Context, app *app) error {
+	d, a, err := app.account(ctx, c.Name)
+	if err != nil {
+		return err
+	}
+	if err := account.RemoveNumber(ctx, d, a, c.Number); err != nil {
+		return err
+	}
+	return (&accountShowCmd{c.accountArg}).Run(ctx, app)
+}

@@ -1,0 +1,250 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"gatewayd/carriers"
+	"gatewayd/internal/billing"
+	"gatewayd/internal/sheet"
+)
+
+type ratesCmd struct {
+	Import   ratesImportCmd `cmd:"" help:"Import selling prices or a carrier's costs from CSV, TSV or xlsx."`
+	List     ratesListCmd   `cmd:"" help:"List the rates in force and those scheduled."`
+	Exchange struct {
+		Set  exchangeSetCmd  `cmd:"" help:"Set an exchange rate."`
+		List exchangeListCmd `cmd:"" help:"List the exchange rates."`
+	} `cmd:"" help:"Exchange rates, for comparing costs and margins."`
+}
+
+// sheetChoice picks a rate sheet.
+type sheetChoice struct {
+	Account string `xor:"sheet" placeholder:"NAME" help:"This account's selling prices."`
+	Carrier string `xor:"sheet" placeholder:"NAME" help:"This carrier's costs."`
+	Default bool   `xor:"sheet" help:"The selling prices that all accounts of a currency share."`
+}
+
+// id is the zero SheetID if no sheet was chosen.
+func (c sheetChoice) id() billing.SheetID {
+	switch {
+	case c.Account != "":
+		return billing.SheetID{Kind: billing.AccountPrices, Name: c.Account}
+	case c.Carrier != "":
+		return billing.SheetID{Kind: billing.CarrierCosts, Name: c.Carrier}
+	case c.Default:
+		return billing.SheetID{Kind: billing.DefaultPrices}
+	}
+	return billing.SheetID{}
+}
+
+// importFlags are shared by the imports of rates and networks.
+type importFlags struct {
+	File      *os.File          `arg:"" help:"CSV, TSV or xlsx, or - for standard input."`
+	DryRun    bool              `help:"Show what would change, and change nothing."`
+	Replace   bool              `help:"End what the file does not list. By default it is kept."`
+	Column    map[string]string `placeholder:"FIELD=HEADING" help:"The heading of a field's column. May be repeated."`
+	Worksheet string            `placeholder:"NAME" help:"The worksheet of an xlsx file."`
+	JSON      bool              `help:"Print JSON."`
+}
+
+func (f *importFlags) refusal(err error) error {
+	return fmt.Errorf("%s was not imported:\n%w", f.File.Name(), err)
+}
+
+type ratesImportCmd struct {
+	sheetChoice
+	importFlags
+	Currency      string          `placeholder:"CODE" help:"The currency of a sheet that names none."`
+	Cents         bool            `help:"Prices are in hundredths of the currency."`
+	EffectiveFrom string          `placeholder:"DATE" help:"When rows with no date take effect (default: now)."`
+	Timezone      string          `default:"UTC" placeholder:"ZONE" help:"The zone of dates that name none, such as Asia/Jakarta (default: UTC)."`
+	DateOrder     sheet.DateOrder `enum:",dmy,mdy" default:"" placeholder:"dmy|mdy" help:"How to read 03/04/2027."`
+	DecimalMark   string          `enum:",point,comma" default:"" placeholder:"point|comma" help:"How to read 1,234."`
+}
+
+func (c *ratesImportCmd) format() (f billing.FileFormat, err error) {
+	f = billing.FileFormat{
+		Columns: c.Column, Worksheet: c.Worksheet, Currency: c.Currency, Cents: c.Cents, DateOrder: c.DateOrder,
+		DecimalMark: map[string]string{"point": ".", "comma": ","}[c.DecimalMark],
+	}
+	if f.Zone, err = time.LoadLocation(c.Timezone); err != nil {
+		return f, fmt.Errorf("--timezone: %w", err)
+	}
+	f.From, err = dateFlag("--effective-from", c.EffectiveFrom, sheet.Dates{Order: f.DateOrder, Zone: f.Zone})
+	return f, err
+}
+
+// dateFlag gives the zero time for a flag that was left out.
+func dateFlag(flag, value string, dates sheet.Dates) (time.Time, error) {
+	if value == "" {
+		return time.Time{}, nil
+	}
+	t, err := dates.Parse(value)
+	if err != nil {
+		return t, fmt.Errorf("%s: %q is not a date with one meaning: write it as 2027-04-03 or 2027-04-03T09:00:00+07:00", flag, value)
+	}
+	return t, nil
+}
+
+func (c *ratesImportCmd) Run(ctx context.Context, app *app) error {
+	if c.id().Kind == "" {
+		return errors.New("say whose rates these are: --account NAME, --carrier NAME or --default")
+	}
+	format, err := c.format()
+	if err != nil {
+		return err
+	}
+	d, err := app.database(ctx)
+	if err != nil {
+		return err
+	}
+	result, err := billing.ImportRates(ctx, d, c.File, billing.Import{Sheet: c.id(), Format: format, Replace: c.Replace, DryRun: c.DryRun})
+	if err != nil {
+		return c.refusal(err)
+	}
+	if c.Carrier != "" && lacksProfile(app, c.Carrier) {
+		result.Notes = append(result.Notes, fmt.Sprintf("No carrier profile is named %q, so these costs are not used until one is.", c.Carrier))
+	}
+	return app.show(c.JSON, result, func(w io.Writer) { printImport(w, result) })
+}
+
+// lacksProfile is false if the profiles cannot be read: costs may be imported where their passwords are not set.
+func lacksProfile(app *app, carrier string) bool {
+	cfg, err := app.config()
+	if err != nil {
+		return false
+	}
+	profiles, err := carriers.LoadDir(cfg.CarriersDir)
+	return err == nil && !slices.ContainsFunc(profiles, func(p *carriers.Profile) bool { return p.Name == carrier })
+}
+
+const changesShown = 50
+
+func printImport(w io.Writer, r *billing.ImportResult) {
+	order := []billing.ChangeKind{billing.Rises, billing.Ends, billing.Differs, billing.Falls, billing.Appears}
+	changes := slices.SortedStableFunc(slices.Values(r.Changes), func(a, b billing.Change) int {
+		return slices.Index(order, a.Kind) - slices.Index(order, b.Kind)
+	})
+	if len(changes) > 0 {
+		fmt.Fprintln(w, "CHANGE\tDESTINATION\tWAS\tBECOMES\tFROM")
+	}
+	for _, c := range changes[:min(len(changes), changesShown)] {
+		was := billing.Row{Ended: c.Was == nil}
+		setIfGiven(&was.Rate, c.Was)
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\n", c.Kind, c.Destination, describeRate(was), describeRate(c.Row), c.From.Format(time.RFC3339))
+	}
+	if more := len(changes) - changesShown; more > 0 {
+		fmt.Fprintf(w, "and %d more, which --json lists\n", more)
+	}
+	for _, note := range r.Notes {
+		fmt.Fprintln(w, note)
+	}
+	if len(r.UnresolvedNetworks) > 0 {
+		fmt.Fprintf(w, "No prefix leads to these networks, so their rates are not used until `gatewayd networks import` adds one: %s\n",
+			strings.Join(r.UnresolvedNetworks, ", "))
+	}
+	fmt.Fprintf(w, "%s rates for %s: %d rise, %d fall, %d appear, %d end, %d differ otherwise, %d unchanged.\n", importOutcome(r.DryRun), r.Sheet,
+		r.Counts[billing.Rises], r.Counts[billing.Falls], r.Counts[billing.Appears], r.Counts[billing.Ends], r.Counts[billing.Differs], r.Unchanged)
+}
+
+func importOutcome(dryRun bool) string {
+	if dryRun {
+		return "Dry run of"
+	}
+	return "Imported"
+}
+
+func describeRate(r billing.Row) string {
+	switch {
+	case r.Ended:
+		return "-"
+	case r.FailedPrice != r.Price:
+		return fmt.Sprintf("%s %s (%s if failed)", r.Price, r.Currency, r.FailedPrice)
+	}
+	return fmt.Sprintf("%s %s", r.Price, r.Currency)
+}
+
+type ratesListCmd struct {
+	sheetChoice
+	At   string `placeholder:"DATE" help:"As at this time (default: now)."`
+	JSON bool   `xor:"format" help:"Print JSON."`
+	CSV  bool   `xor:"format" help:"Print CSV, which can be edited and imported again."`
+}
+
+type listedRate struct {
+	Sheet billing.SheetID `json:"sheet"`
+	billing.Row
+}
+
+func (c *ratesListCmd) Run(ctx context.Context, app *app) error {
+	rates, err := c.read(ctx, app)
+	if err != nil {
+		return err
+	}
+	if c.CSV {
+		return c.writeCSV(app.out, rates)
+	}
+	return app.show(c.JSON, rates, func(w io.Writer) {
+		fmt.Fprintln(w, "SHEET\tDESTINATION\tRATE\tFROM")
+		for _, r := range rates {
+			fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", r.Sheet, r.Destination, describeRate(r.Row), r.From.Format(time.RFC3339))
+		}
+	})
+}
+
+// read includes, for an account, the default sheet that it falls back on.
+func (c *ratesListCmd) read(ctx context.Context, app *app) ([]listedRate, error) {
+	at, err := dateFlag("--at", c.At, sheet.Dates{})
+	if err != nil {
+		return nil, err
+	}
+	d, err := app.database(ctx)
+	if err != nil {
+		return nil, err
+	}
+	ids, err := billing.Sheets(ctx, d)
+	if err != nil {
+		return nil, err
+	}
+	chosen := c.id()
+	ids = slices.DeleteFunc(ids, func(id billing.SheetID) bool {
+		return id != billing.SheetID{Kind: cmp.Or(chosen.Kind, id.Kind), Name: cmp.Or(chosen.Name, id.Name)}
+	})
+	if c.Account != "" && !c.CSV {
+		_, a, err := app.account(ctx, c.Account)
+		if err != nil {
+			return nil, err
+		}
+		ids = append(ids, billing.SheetID{Kind: billing.DefaultPrices, Name: a.Currency})
+	}
+	rates := []listedRate{}
+	for _, id := range ids {
+		rows, err := billing.ListRates(ctx, d, id, cmp.Or(at, time.Now()))
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range rows {
+			rates = append(rates, listedRate{id, row})
+		}
+	}
+	return rates, nil
+}
+
+func (c *ratesListCmd) writeCSV(w io.Writer, rates []listedRate) error {
+	if c.id().Kind == "" {
+		return errors.New("--csv writes one sheet: give --account NAME, --carrier NAME or --default")
+	}
+	rows := make([]billing.Row, len(rates))
+	for i, r := range rates {
+		rows[i] = r.Row
+	}
+	return billing.WriteRates(w, rows)
+}

@@ -1,0 +1,195 @@
+package billing
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"gatewayd/internal/sheet"
+)
+
+// maxFileRows bounds a rate sheet or network table, which is held in memory.
+const maxFileRows = 1_000_000
+
+// FileFormat is what the user says about a file that does not speak for itself.
+type FileFormat struct {
+	Columns     map[string]string // field -> heading
+	Worksheet   string
+	DecimalMark string // ".", "," or ""
+	DateOrder   sheet.DateOrder
+	Zone        *time.Location // of dates that name none; nil is UTC
+	Cents       bool
+	Currency    string
+	From        time.Time // for rows with no date; zero is now
+}
+
+var rateFields = slices.Concat(countryFields, networkFields, []sheet.Field{
+	prefixField,
+	{Name: "price", Headings: [][]string{
+		{"new price", "new rate", "new cost"},
+		{"rate", "cost", "tariff", "unit price", "sms price", "sms rate", "mt price", "price per sms", "price/sms", "rate per sms",
+			"cost per sms", "price per segment", "price per message", "selling price", "sell price", "buy price"},
+	}},
+	{Name: "failed_price", Headings: [][]string{{"failed rate", "failed cost", "price failed", "undelivered price"}}},
+	{Name: "currency", Headings: [][]string{{"currency code", "cur", "curr", "ccy"}}},
+	{Name: "effective_from", Headings: [][]string{
+		{"effective", "effective date", "date effective", "effective time", "effective since", "valid from", "valid since", "start date"},
+		{"date", "from", "start"},
+	}},
+	{Name: "effective_to", Headings: [][]string{{"effective until", "valid to", "valid until", "end date", "expiry date", "expires"}}},
+	{Name: "status", Headings: [][]string{{"action"}, {"change type"}, {"change"}}},
+})
+
+var (
+	rateNeeds = [][]string{{"country", "price"}, {"iso", "price"}, {"prefix", "price"}, {"mcc", "mnc", "price"}, {"mccmnc", "price"}}
+	nowWords  = []string{"", "now", "immediate", "immediately"}
+	endWords  = []string{"end", "ended", "delete", "deleted", "remove", "removed", "cease", "ceased", "closed", "blocked"}
+)
+
+// fileRow is one destination's row as the file gives it. A zero From means now.
+type fileRow struct {
+	Row
+	line   int
+	until  time.Time
+	symbol string // written beside the price, as in "$0.04"
+}
+
+// rateFile is a rate sheet that has been read but not yet compared with the stored one.
+type rateFile struct {
+	rows     []fileRow
+	currency string // stated for the whole file, if any
+	notes    []string
+}
+
+// rateReader holds what is needed to read one file's rows.
+type rateReader struct {
+	FileFormat
+	numbers *sheet.Numbers
+	dates   *sheet.Dates
+}
+
+func readRateFile(file io.Reader, format FileFormat) (*rateFile, error) {
+	table, rows, err := readTable(file, format, rateFields, rateNeeds)
+	if err != nil {
+		return nil, err
+	}
+	r := rateReader{format, table.Numbers(format.DecimalMark), table.Dates(format.DateOrder, format.Zone)}
+	for _, row := range rows {
+		for _, field := range [...]string{"price", "failed_price"} {
+			number, _ := splitPrice(row.Get(field))
+			r.numbers.Learn(number)
+		}
+		r.dates.Learn(row.Get("effective_from"))
+		r.dates.Learn(row.Get("effective_to"))
+	}
+	if err := r.readHeading(table); err != nil {
+		return nil, err
+	}
+	f := &rateFile{currency: r.Currency}
+	var problems sheet.Problems
+	for _, row := range rows {
+		destinations, err := readDestinations(row)
+		if err != nil && isRemark(row) {
+			f.notes = append(f.notes, fmt.Sprintf("Row %d was skipped as a remark: %.60q", row.Line, strings.Join(row.Cells, "")))
+			continue
+		}
+		terms, termsErr := r.readTerms(row)
+		problems.Add(row.Line, cmp.Or(err, termsErr))
+		for _, terms.Destination = range destinations {
+			f.rows = append(f.rows, terms)
+		}
+	}
+	if len(f.rows) == 0 && problems.Err() == nil {
+		return nil, errors.New("the file has a header but no rates")
+	}
+	return f, problems.Err()
+}
+
+// readTable reads a whole file. The returned Reader is closed, and serves to describe it.
+func readTable(file io.Reader, format FileFormat, fields []sheet.Field, needs [][]string) (_ *sheet.Reader, rows []sheet.Row, err error) {
+	table, err := sheet.Open(file, sheet.Options{Fields: fields, Needs: needs, Columns: format.Columns, Worksheet: format.Worksheet})
+	if err != nil {
+		return nil, nil, err
+	}
+	defer func() { err = errors.Join(err, table.Close()) }()
+	for row, err := range table.Rows() {
+		if err != nil {
+			return nil, nil, err
+		}
+		if rows = append(rows, row); len(rows) > maxFileRows {
+			return nil, nil, fmt.Errorf("the file has more than the limit of %d rows", maxFileRows)
+		}
+	}
+	return table, rows, nil
+}
+
+// A cell that starts like a row is one with the wrong delimiter, not a remark.
+var (
+	wordy     = regexp.MustCompile(`\pL\pL`)
+	likeCells = regexp.MustCompile(`[,;\t|]\s*\d+([.,]\d+)?\s*($|[,;\t|])`)
+)
+
+// isRemark recognises a footnote or section title: words in one cell.
+func isRemark(row sheet.Row) bool {
+	text := strings.Join(row.Cells, "")
+	return text == row.Cells[len(row.Cells)-1] && wordy.MatchString(text) && !likeCells.MatchString(text)
+}
+
+// readTerms reads all of a row but its destination.
+func (r *rateReader) readTerms(row sheet.Row) (f fileRow, err error) {
+	f.line, f.From = row.Line, r.From
+	if cell := row.Get("effective_from"); !slices.Contains(nowWords, strings.ToLower(cell)) {
+		if f.From, err = r.dates.Parse(cell); err != nil {
+			return f, err
+		}
+	}
+	f.From = f.From.UTC().Truncate(time.Microsecond)
+	f.Ended = slices.Contains(endWords, strings.ToLower(row.Get("status"))) || slices.Contains(endWords, strings.ToLower(row.Get("price")))
+	if f.Ended {
+		return f, nil
+	}
+	if f.until, err = r.readUntil(row.Get("effective_to"), f.From); err != nil {
+		return f, err
+	}
+	if cell := row.Get("currency"); cell != "" {
+		if err := f.noteCurrency(cell); err != nil {
+			return f, err
+		}
+	}
+	if f.Price, err = r.readPrice(row.Get("price"), &f); err != nil {
+		return f, fmt.Errorf("price: %w", err)
+	}
+	f.FailedPrice = f.Price
+	if cell := row.Get("failed_price"); cell != "" {
+		if f.FailedPrice, err = r.readPrice(cell, &f); err != nil {
+			return f, fmt.Errorf("failed_price: %w", err)
+		}
+	}
+	if f.FailedPrice > f.Price {
+		return f, fmt.Errorf("failed_price %s is above the price, %s", f.FailedPrice, f.Price)
+	}
+	return f, nil
+}
+
+// readUntil counts the whole of a last day that is given with no time.
+func (r *rateReader) readUntil(cell string, from time.Time) (time.Time, error) {
+	if cell == "" {
+		return time.Time{}, nil
+	}
+	until, err := r.dates.Parse(cell)
+	if err != nil {
+		return until, err
+	}
+	if hour, minute, second := until.Clock(); hour+minute+second == 0 && !strings.Contains(cell, ":") {
+		until = until.AddDate(0, 0, 1)
+	}
+	if !until.After(from) {
+		return until, fmt.Errorf("the rate ends (%s) before it starts", cell)
+	}
+	return until.UTC().Truncate(time.Microsecond), nil
+}

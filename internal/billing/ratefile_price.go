@@ -1,0 +1,110 @@
+package billing
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"gatewayd/internal/account"
+	"gatewayd/internal/money"
+	"gatewayd/internal/sheet"
+)
+
+var (
+	inCents         = regexp.MustCompile(`(?i)(\b|_|eur|euro)(cents?|ct|pence)\b|¢`)
+	titleInCents    = regexp.MustCompile(`(?i)\bin (\w+[ -]?)?cents?\b`)
+	headingCurrency = regexp.MustCompile(`(?i)[\s(\[_,/](?:in )?([a-z]{3})o?(?:[\s)\]_/]|$)|[€£]`)
+	titleCurrency   = regexp.MustCompile(`(?i:currency\W*([a-z]{3})\b)|(?i:\b(?:prices?|rates?|costs?)(?: are)? in) ([A-Z]{3})\b|\((USD|EUR|GBP)\)`)
+	titleDate       = regexp.MustCompile(`(?i)\b(?:effective(?: from| date| as of| on)?|valid from)\b[\s:=]*(.*\d.*)`)
+)
+
+// readHeading takes in what the price's heading and the title rows say of the whole file.
+func (r *rateReader) readHeading(table *sheet.Reader) error {
+	heading := table.Heading("price")
+	if !r.Cents && (inCents.MatchString(heading) || slices.ContainsFunc(table.Titles, titleInCents.MatchString)) {
+		return errors.New("the sheet says that its prices are in cents: give --cents")
+	}
+	named := headingCurrency.FindAllStringSubmatch(heading, -1)
+	for _, title := range table.Titles {
+		named = append(named, titleCurrency.FindAllStringSubmatch(title, -1)...)
+		if m := titleDate.FindStringSubmatch(title); m != nil && r.From.IsZero() {
+			var err error
+			if r.From, err = r.dates.Parse(strings.Trim(m[1], " .)")); err != nil {
+				return fmt.Errorf("the title says when the sheet takes effect, but %w; or give --effective-from", err)
+			}
+		}
+	}
+	for _, m := range named {
+		currency, err := parseCurrency(cmp.Or(strings.Join(m[1:], ""), m[0]))
+		if err != nil || currency == "ALL" && !strings.Contains(m[0], currency) {
+			continue // some other word of three letters
+		}
+		if r.Currency != "" && r.Currency != currency {
+			return fmt.Errorf("the top of the sheet says that it is in %s, not %s", currency, r.Currency)
+		}
+		r.Currency = currency
+	}
+	return nil
+}
+
+var priceWithCurrency = regexp.MustCompile(`^(?:([A-Za-z]{3}|Rp|[A-Z]{0,2}\p{Sc})\p{Zs}*([\d.,-].*)|(.*\d)\p{Zs}*([A-Za-z]{3}|\p{Sc}))$`)
+
+// splitPrice parts "€0.04" or "0.04 EUR".
+func splitPrice(cell string) (number, currency string) {
+	if m := priceWithCurrency.FindStringSubmatch(cell); m != nil {
+		return m[2] + m[3], m[1] + m[4]
+	}
+	return cell, ""
+}
+
+func (r *rateReader) readPrice(cell string, f *fileRow) (money.Amount, error) {
+	if cell == "" {
+		return 0, errors.New(`the cell is empty: give a price, or "end" to end the rate`)
+	}
+	number, currency := splitPrice(cell)
+	if currency != "" {
+		if err := f.noteCurrency(currency); err != nil {
+			return 0, err
+		}
+	}
+	value, err := r.numbers.Parse(number)
+	if err != nil {
+		return 0, err
+	}
+	if value.IsNegative() {
+		return 0, fmt.Errorf("%s is negative", value)
+	}
+	if r.Cents {
+		value = value.Shift(-2)
+	}
+	price, err := money.FromDecimal(value)
+	if price > maxPrice {
+		return 0, fmt.Errorf("%s is above the limit of %s for a segment", price, maxPrice)
+	}
+	return price, err
+}
+
+// maxPrice keeps the sum over a batch of long messages far from overflow.
+const maxPrice = 1_000_000 * money.Unit
+
+func (f *fileRow) noteCurrency(s string) error {
+	if s == "$" {
+		f.symbol = s
+		return nil
+	}
+	currency, err := parseCurrency(s)
+	if err == nil && f.Currency != "" && f.Currency != currency {
+		return fmt.Errorf("the row names both %s and %s", f.Currency, currency)
+	}
+	f.Currency = currency
+	return err
+}
+
+var currencySigns = map[string]string{"€": "EUR", "EURO": "EUR", "£": "GBP", "US$": "USD", "R$": "BRL", "₹": "INR", "₦": "NGN", "RP": "IDR"}
+
+func parseCurrency(s string) (string, error) {
+	return account.ParseCurrency(cmp.Or(currencySigns[strings.ToUpper(s)], s))
+}

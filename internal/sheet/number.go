@@ -1,0 +1,101 @@
+package sheet
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/shopspring/decimal"
+)
+
+// Numbers reads the decimals of one file. Show it every cell with Learn before the first Parse.
+type Numbers struct {
+	stated          string // the decimal mark, if the user gave it
+	dotIsUsual      bool
+	decimal, groups marks // what the file's unambiguous cells use
+}
+
+type marks map[string]bool
+
+// Numbers returns a reader of this file's decimals. mark is ".", "," or "" to go by the file.
+func (r *Reader) Numbers(mark string) *Numbers {
+	// Spreadsheets that write decimal commas do not also separate cells by commas, and xlsx stores points.
+	dotIsUsual := r.source.delimiter == ',' || r.source.delimiter == 0
+	return &Numbers{stated: mark, dotIsUsual: dotIsUsual, decimal: marks{}, groups: marks{}}
+}
+
+var (
+	otherMark  = map[string]string{".": ",", ",": "."}
+	spaces     = strings.NewReplacer("\u00a0", " ", "\u202f", " ", "\u2009", " ", "'", " ", "’", " ", "−", "-")
+	withMarkOf = map[string]*regexp.Regexp{".": numberPattern(`\.`, `,`), ",": numberPattern(`,`, `\.`)}
+)
+
+// numberPattern allows groups of three, and India's groups of two.
+func numberPattern(point, group string) *regexp.Regexp {
+	grouped := `[1-9]\d{0,2}([ ` + group + `]\d{3})+|[1-9]\d?(` + group + `\d\d)+` + group + `\d{3}`
+	return regexp.MustCompile(`^[+-]?((\d{1,30}|` + grouped + `)(` + point + `\d{0,30})?|` + point + `\d{1,30})([eE][+-]?\d\d?)?$`)
+}
+
+// possibleMarks lists the decimal marks with which s is a number.
+func possibleMarks(s string) (possible []string) {
+	for _, mark := range [...]string{".", ","} {
+		if withMarkOf[mark].MatchString(s) {
+			possible = append(possible, mark)
+		}
+	}
+	return possible
+}
+
+// Learn notes which marks a cell uses, if it can be read in only one way.
+func (n *Numbers) Learn(cell string) {
+	if possible := possibleMarks(spaces.Replace(cell)); len(possible) == 1 {
+		mark, group := possible[0], otherMark[possible[0]]
+		n.decimal[mark] = true
+		n.groups[group] = n.groups[group] || strings.Contains(cell, group)
+	}
+}
+
+// Parse reads a cell exactly. It refuses "1,234" unless the user or the file's other cells settle it.
+func (n *Numbers) Parse(cell string) (decimal.Decimal, error) {
+	s := spaces.Replace(cell)
+	possible := possibleMarks(s)
+	if len(possible) == 0 {
+		return decimal.Zero, fmt.Errorf("%.40q is not a number", cell)
+	}
+	mark := possible[0]
+	switch {
+	case n.stated != "":
+		if mark = n.stated; !withMarkOf[mark].MatchString(s) {
+			return decimal.Zero, fmt.Errorf("%q is not a number with the decimal mark %q", cell, mark)
+		}
+	case len(possible) == 2 && strings.ContainsAny(s, ".,"):
+		if mark = n.settle(string(s[strings.IndexAny(s, ".,")])); mark == "" {
+			return decimal.Zero, fmt.Errorf("%q is ambiguous, as its mark may separate decimals or thousands: give --decimal-mark point or --decimal-mark comma", cell)
+		}
+	}
+	s = strings.ReplaceAll(strings.ReplaceAll(s, " ", ""), otherMark[mark], "")
+	return decimal.NewFromString(strings.Replace(s, mark, ".", 1))
+}
+
+// settle gives the decimal mark for a cell whose one mark, seen, is followed by three digits.
+// Thousands need proof in another cell: guessing them wrongly is a thousandfold error.
+func (n *Numbers) settle(seen string) string {
+	other := otherMark[seen]
+	switch {
+	case !n.decimal[other] && (n.decimal[seen] || seen == "." && n.dotIsUsual):
+		return seen
+	case !n.decimal[seen] && n.groups[seen]:
+		return other
+	}
+	return ""
+}
+
+var wholeNumber = regexp.MustCompile(`^'?(\+?\d+)(\.0+)?$`)
+
+// Code undoes what a spreadsheet or script adds to digits that are not a quantity: "'062" and "510.0".
+func Code(cell string) string {
+	if !strings.ContainsAny(cell, "'.") {
+		return cell
+	}
+	return wholeNumber.ReplaceAllString(cell, "$1")
+}

@@ -1,0 +1,112 @@
+package sheet
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/xuri/excelize/v2"
+)
+
+// maxWorkbookBytes is lower than MaxBytes because a workbook is held in memory.
+const maxWorkbookBytes = 64 << 20
+
+func openWorkbook(file io.Reader, o Options) (*Reader, error) {
+	limited := &io.LimitedReader{R: file, N: maxWorkbookBytes + 1}
+	book, err := excelize.OpenReader(limited, excelize.Options{UnzipSizeLimit: MaxBytes})
+	if limited.N == 0 {
+		return nil, fmt.Errorf("the xlsx file is larger than the limit of %d MiB: save it as CSV", maxWorkbookBytes>>20)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the file cannot be read as xlsx: %w", err)
+	}
+	reader, err := chooseWorksheet(book, o)
+	if err != nil {
+		return nil, errors.Join(err, book.Close())
+	}
+	return reader, nil
+}
+
+// chooseWorksheet takes the one visible worksheet that has the header.
+func chooseWorksheet(book *excelize.File, o Options) (*Reader, error) {
+	var best header
+	var chosen string
+	for _, name := range book.GetSheetList() {
+		visible, err := book.GetSheetVisible(name)
+		if err != nil {
+			return nil, err
+		}
+		if wanted := strings.EqualFold(name, o.Worksheet) || o.Worksheet == "" && visible; !wanted {
+			continue
+		}
+		h, _, rows, err := o.openWorksheet(book, name)
+		if err != nil {
+			return nil, err
+		}
+		if err := rows.Close(); err != nil {
+			return nil, err
+		}
+		if h.complete && best.complete {
+			return nil, fmt.Errorf("worksheets %q and %q both have such a table: choose one with --worksheet", chosen, name)
+		}
+		if chosen == "" || h.betterThan(best) {
+			best, chosen = h, name
+		}
+	}
+	if chosen == "" {
+		return nil, fmt.Errorf("the file has no worksheet %q: it has %q, and must be xlsx", o.Worksheet, book.GetSheetList())
+	}
+	h, s, _, err := o.openWorksheet(book, chosen)
+	if err != nil {
+		return nil, err
+	}
+	return o.newReader(h, s)
+}
+
+// openWorksheet reads stored values, not displayed ones: a price shown as 0.04 may be 0.0425.
+func (o Options) openWorksheet(book *excelize.File, name string) (header, source, *excelize.Rows, error) {
+	properties, err := book.GetWorkbookProps()
+	if err != nil {
+		return header{}, source{}, nil, err
+	}
+	rows, err := book.Rows(name)
+	if err != nil {
+		return header{}, source{}, nil, fmt.Errorf("worksheet %q: %w", name, err)
+	}
+	line := 0
+	s := source{
+		date1904: properties.Date1904 != nil && *properties.Date1904,
+		close:    func() error { return errors.Join(rows.Close(), book.Close()) },
+		next: func() (int, []string, error) {
+			if !rows.Next() {
+				return 0, nil, cmp.Or(rows.Error(), io.EOF)
+			}
+			line++
+			cells, err := rows.Columns(excelize.Options{RawCellValue: true})
+			for i, cell := range cells {
+				cells[i] = withoutFloatNoise(cell)
+			}
+			return line, cells, err
+		},
+	}
+	h, err := o.findHeader(s)
+	return h, s, rows, err
+}
+
+var longFraction = regexp.MustCompile(`^-?\d+\.\d{10,}([eE]-\d+)?$`)
+
+// withoutFloatNoise keeps the 15 digits that a spreadsheet vouches for: it stores 0.042 as 4.2000000000000003E-2.
+func withoutFloatNoise(cell string) string {
+	if len(cell) < 17 || !longFraction.MatchString(cell) {
+		return cell
+	}
+	value, err := strconv.ParseFloat(cell, 64)
+	if err != nil {
+		return cell
+	}
+	return strconv.FormatFloat(value, 'g', 15, 64)
+}
