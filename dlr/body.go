@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+
+	"gatewayd/internal/phone"
 )
 
 // fields are the values that a receipt's text gives.
@@ -167,7 +169,7 @@ func cutValue(s string) (value, rest string) {
 // counted and mapped. Where its id is differs by carrier, and takes a pattern.
 func scanColumns(s string) fields {
 	columns := strings.SplitN(s, ",", 5)
-	if len(columns) < 5 || len(columns[0]) > 3 || !isDigits(columns[0]) {
+	if len(columns) < 5 || len(columns[0]) > 3 || !phone.IsDigits(columns[0]) {
 		return fields{}
 	}
 	return fields{stat: columns[0], err: columns[3]}

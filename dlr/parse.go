@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"gatewayd/internal/phone"
 	"gatewayd/smpp"
 )
 
@@ -26,21 +27,16 @@ type Receipt struct {
 	Intermediate        bool
 }
 
-// The message types in esm_class (SMPP 3.4, 5.2.12).
-const (
-	typeMask         = 0x3C
-	typeReceipt      = 0x04
-	typeDeliveryAck  = 0x08
-	typeIntermediate = 0x20
-)
+// esmDeliveryAck is the message type of an SME's acknowledgement, which some carriers give receipts.
+const esmDeliveryAck = 0x08
 
 // maxField keeps a broken peer's values small enough to index.
 const maxField = 256
 
 // IsReceipt tells a receipt from an inbound message.
 func (r *Rules) IsReceipt(m *smpp.Message) bool {
-	if kind := m.ESMClass & typeMask; kind != 0 {
-		return kind&(typeReceipt|typeIntermediate) != 0 || kind == typeDeliveryAck
+	if kind := m.ESMClass & smpp.ESMTypeMask; kind != 0 {
+		return kind&(smpp.ESMReceipt|smpp.ESMIntermediate) != 0 || kind == esmDeliveryAck
 	}
 	// A subscriber can type a receipt's text, but not its TLVs.
 	id, _ := m.TLVs.Get(smpp.TagReceiptedMessageID)
@@ -65,7 +61,7 @@ func (r *Rules) Parse(m *smpp.Message) Receipt {
 		Err:          Clean(text.err),
 		Source:       Clean(cmp.Or(text.to, m.Source.Value)),
 		Destination:  Clean(m.Destination.Value),
-		Intermediate: m.ESMClass&typeMask == typeIntermediate,
+		Intermediate: m.ESMClass&smpp.ESMTypeMask == smpp.ESMIntermediate,
 	}
 	if textID := Clean(text.id); receipt.ID == "" {
 		receipt.ID = textID
@@ -105,7 +101,7 @@ func messageState(tlvs smpp.TLVs) byte {
 // networkError reads network_error_code: a network type and a 16-bit code or, from some, digits.
 func networkError(tlvs smpp.TLVs) string {
 	value, _ := tlvs.Get(smpp.TagNetworkErrorCode)
-	if digits := string(bytes.TrimRight(value, "\x00")); isDigits(digits) {
+	if digits := string(bytes.TrimRight(value, "\x00")); phone.IsDigits(digits) {
 		return Clean(digits)
 	}
 	if len(value) != 3 {
@@ -115,8 +111,6 @@ func networkError(tlvs smpp.TLVs) string {
 }
 
 func errorCode(code uint16) string { return fmt.Sprintf("%03d", code) }
-
-func isDigits(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }
 
 // Clean makes a peer's value fit to store and compare: valid UTF-8 of bounded length, ending at
 // its first NUL, with no padding.

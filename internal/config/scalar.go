@@ -10,9 +10,14 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"gatewayd/smpp"
 )
 
-var durationType = reflect.TypeFor[time.Duration]()
+var (
+	durationType = reflect.TypeFor[time.Duration]()
+	statusType   = reflect.TypeFor[smpp.Status]()
+)
 
 // setWithin sets v from text, within the words and bounds that its tag allows.
 func setWithin(v reflect.Value, text string, tag reflect.StructTag) error {
@@ -59,6 +64,10 @@ func setScalar(v reflect.Value, text string) error {
 	case v.Type() == durationType:
 		d, err := parseDuration(text)
 		v.SetInt(int64(d))
+		return err
+	case v.Type() == statusType:
+		status, err := smpp.ParseStatus(text)
+		v.SetUint(uint64(status))
 		return err
 	case v.CanInt() || v.CanUint():
 		return setInteger(v, text)

@@ -1,0 +1,218 @@
+package carriers
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"time"
+
+	"gatewayd/internal/config"
+	"gatewayd/internal/message"
+	"gatewayd/internal/phone"
+	"gatewayd/smpp"
+	"gatewayd/smpp/text"
+)
+
+// Encoding says how text becomes a carrier's bytes.
+type Encoding struct {
+	DefaultAlphabet text.Alphabet  `yaml:"default_alphabet" default:"gsm7" enum:"gsm7,gsm7_packed,latin1,ascii" doc:"What data_coding 0 means."`
+	InboundAlphabet *text.Alphabet `yaml:"inbound_alphabet" enum:"gsm7,gsm7_packed,latin1,ascii" doc:"What it means in inbound messages, if that differs."`
+	LongMessages    text.Method    `yaml:"long_messages" default:"udh" enum:"udh,udh16,sar,payload" doc:"How a long message is handed over."`
+	PartOctets      int            `yaml:"part_octets" default:"140" min:"16" max:"140" doc:"The size of a segment, header included."`
+	Latin1          bool           `yaml:"latin1" default:"false" doc:"data_coding 3 reaches the phone unchanged, so use it where it saves segments."`
+	ForceUCS2       bool           `yaml:"force_ucs2" default:"false" doc:"Send every text as UCS-2, for a route that cuts text at @."`
+	Transliterate   bool           `yaml:"transliterate" default:"false" doc:"Replace characters that GSM lacks with the nearest, where that avoids UCS-2."`
+	FlashF0         bool           `yaml:"flash_f0" default:"false" doc:"Mark flash messages with data_coding 0xF0 rather than 0x10."`
+}
+
+// Submit holds the fields of submit_sm that are the same for every message.
+type Submit struct {
+	Validity     string        `yaml:"validity" default:"relative" enum:"relative,absolute,omit" doc:"How validity_period is written."`
+	MaxValidity  time.Duration `yaml:"max_validity" min:"1s" doc:"The longest validity that the carrier accepts."`
+	ServiceType  string        `yaml:"service_type" doc:"The service_type."`
+	ESMClass     byte          `yaml:"esm_class" default:"0" max:"3" doc:"The messaging mode: 0 is the carrier's default and 3 is store and forward."`
+	ProtocolID   byte          `yaml:"protocol_id" default:"0" doc:"The protocol_id."`
+	PriorityFlag byte          `yaml:"priority_flag" default:"0" max:"3" doc:"The priority_flag."`
+
+	ReplaceIfPresent bool `yaml:"replace_if_present" default:"false" doc:"Let a message replace an undelivered one with the same addresses. Never set on the parts of a long one."`
+}
+
+// Check reports a service type that SMPP cannot carry.
+func (s *Submit) Check() error { return checkPrintable("service_type", s.ServiceType) }
+
+// Capabilities says which messages a carrier can carry.
+type Capabilities struct {
+	Unicode             bool `yaml:"unicode" default:"true" doc:"Text that needs UCS-2."`
+	LongMessages        bool `yaml:"long_messages" default:"true" doc:"More than one segment."`
+	MaxSegments         int  `yaml:"max_segments" min:"1" max:"255" doc:"The most segments in one message."`
+	AlphanumericSenders bool `yaml:"alphanumeric_senders" default:"true" doc:"A name as the sender, after any replacement."`
+	NumericSenders      bool `yaml:"numeric_senders" default:"true" doc:"A number or a short code as the sender, after any replacement."`
+	Flash               bool `yaml:"flash" default:"true" doc:"Flash messages. Never over HTTP."`
+	Binary              bool `yaml:"binary" default:"true" doc:"Binary messages. Never over HTTP."`
+}
+
+// Check folds LongMessages into MaxSegments.
+func (c *Capabilities) Check() error {
+	if c.LongMessages {
+		return nil
+	}
+	if c.MaxSegments > 1 {
+		return config.At("max_segments", "cannot be above 1 with long_messages: false")
+	}
+	c.MaxSegments = 1
+	return nil
+}
+
+// Part is one submit of a message.
+type Part struct {
+	Number   int          // from 1
+	Segments int          // as the network counts; above 1 for message_payload and HTTP
+	Receipt  bool         // a success receipt is expected for it
+	Message  smpp.Message // with no validity yet; for HTTP, only the addresses
+	Text     string       // for HTTP, the whole text
+}
+
+// CanCarry returns nil, or why routing must not choose this carrier for the message. It leaves
+// coverage to Covers.
+func (p *Profile) CanCarry(c *message.Content) error {
+	can, sender := &p.Capabilities, p.Sender.For(c)
+	isName := phone.KindOf(sender) == phone.Name
+	switch {
+	case !p.Enabled:
+		return errors.New("it is not enabled")
+	case !p.SlotSends(0):
+		return errors.New("it only receives")
+	case isName && !can.AlphanumericSenders:
+		return errors.New("it takes no name as the sender")
+	case !isName && !can.NumericSenders:
+		return errors.New("it takes no number as the sender")
+	case c.Flash && (!can.Flash || p.SMPP == nil):
+		return errors.New("it takes no flash messages")
+	case c.Binary != nil && (!can.Binary || p.SMPP == nil):
+		return errors.New("it takes no binary messages")
+	}
+	if _, err := p.Sender.encode(sender); err != nil && p.SMPP != nil {
+		return err
+	}
+	if _, err := p.vendorTLVs(c); err != nil {
+		return err
+	}
+	if can.Unicode && can.MaxSegments == 0 {
+		return nil
+	}
+	segments, alphabet := p.Encoding.count(c)
+	if alphabet == text.UCS2 && !can.Unicode {
+		return errors.New("it takes no Unicode text")
+	}
+	if can.MaxSegments > 0 && segments > can.MaxSegments {
+		return fmt.Errorf("the message needs %d segments and it takes %d", segments, can.MaxSegments)
+	}
+	return nil
+}
+
+// Compose turns a message into this carrier's submits. The same content and reference always give
+// the same parts, so a later claim can send just those that are missing.
+func (p *Profile) Compose(c *message.Content, reference uint16) ([]Part, error) {
+	common := smpp.Message{Source: p.Sender.address(p.Sender.For(c)), Destination: p.Destination.address(c)}
+	if p.SMPP == nil {
+		segments, _ := p.Encoding.count(c)
+		return []Part{{1, segments, p.Receipts.ReportsSuccess(1, 1), common, p.Encoding.textOf(c)}}, nil
+	}
+	encoded, err := p.Encoding.split(c, reference)
+	if err != nil {
+		return nil, err
+	}
+	if common.Source.Value, err = p.Sender.encode(common.Source.Value); err != nil {
+		return nil, err
+	}
+	if common.TLVs, err = p.vendorTLVs(c); err != nil {
+		return nil, err
+	}
+	common.ServiceType, common.ESMClass = p.Submit.ServiceType, p.Submit.ESMClass
+	common.ProtocolID, common.PriorityFlag = p.Submit.ProtocolID, p.Submit.PriorityFlag
+	common.DataCoding = p.Encoding.dataCoding(encoded, c.Flash)
+	// Every part asks alike, since some carriers join only parts whose fields match.
+	common.RegisteredDelivery = p.Receipts.RegisteredDelivery()
+	if p.Submit.ReplaceIfPresent && encoded.Segments == 1 {
+		common.ReplaceIfPresent = 1
+	}
+	parts := make([]Part, len(encoded.Parts))
+	for i := range parts {
+		parts[i] = Part{Number: i + 1, Segments: encoded.Segments / len(parts), Receipt: p.Receipts.ReportsSuccess(i+1, len(parts)), Message: common}
+		p.Encoding.fill(&parts[i], encoded, reference)
+	}
+	return parts, nil
+}
+
+// fill gives a part its share of the user data.
+func (e *Encoding) fill(part *Part, encoded text.Encoded, reference uint16) {
+	m, share := &part.Message, encoded.Parts[part.Number-1]
+	if share.HasUDH {
+		m.ESMClass |= smpp.ESMUDHI
+	}
+	if part.Segments > 1 {
+		m.TLVs = append(m.TLVs, smpp.TLV{Tag: smpp.TagMessagePayload, Value: share.UserData})
+		return
+	}
+	m.ShortMessage = share.UserData
+	if e.LongMessages == text.SAR && len(encoded.Parts) > 1 {
+		m.TLVs = append(m.TLVs,
+			smpp.TLV{Tag: smpp.TagSARMsgRefNum, Value: binary.BigEndian.AppendUint16(nil, reference)},
+			smpp.TLV{Tag: smpp.TagSARTotalSegments, Value: []byte{byte(len(encoded.Parts))}},
+			smpp.TLV{Tag: smpp.TagSARSegmentSeqnum, Value: []byte{byte(part.Number)}})
+	}
+}
+
+func (e *Encoding) options(c *message.Content) text.Options {
+	return text.Options{
+		Default: e.DefaultAlphabet, Method: e.LongMessages, ForceUCS2: e.ForceUCS2, PartOctets: e.PartOctets,
+		Latin1: e.Latin1 && !c.Flash, // no data_coding says both Latin-1 and flash
+	}
+}
+
+func (e *Encoding) textOf(c *message.Content) string {
+	if e.Transliterate {
+		return text.Transliterate(c.Text)
+	}
+	return c.Text
+}
+
+func (e *Encoding) count(c *message.Content) (segments int, alphabet text.Alphabet) {
+	if c.Binary != nil {
+		return text.CountBinary(c.Binary.Header, c.Binary.Data, e.options(c)), text.Octets
+	}
+	return text.Count(e.textOf(c), e.options(c))
+}
+
+func (e *Encoding) split(c *message.Content, reference uint16) (text.Encoded, error) {
+	if c.Binary != nil {
+		return text.SplitBinary(c.Binary.Header, c.Binary.Data, e.options(c), reference)
+	}
+	return text.Split(e.textOf(c), e.options(c), reference)
+}
+
+// dataCoding adds message class 0 to a flash message (GSM 03.38, 4). Group 0xF0 has no UCS-2.
+func (e *Encoding) dataCoding(encoded text.Encoded, flash bool) byte {
+	switch {
+	case !flash:
+		return encoded.DataCoding
+	case e.FlashF0 && encoded.Alphabet != text.UCS2:
+		return 0xF0 | encoded.DataCoding
+	}
+	return 0x10 | encoded.DataCoding
+}
+
+// Validity is the validity_period of a submit that is written at now.
+func (p *Profile) Validity(expiresAt, now time.Time) string {
+	left := max(expiresAt.Sub(now), time.Second)
+	if p.Submit.MaxValidity > 0 {
+		left = min(left, p.Submit.MaxValidity)
+	}
+	switch p.Submit.Validity {
+	case "omit":
+		return ""
+	case "absolute":
+		return smpp.AbsoluteTime(now.Add(left))
+	}
+	return smpp.RelativeTime(left)
+}

@@ -1,0 +1,163 @@
+package kannel
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"gatewayd/internal/config"
+)
+
+// maxFiles bounds what includes may pull in, repeats counted.
+const maxFiles = 1000
+
+// variable is one "key = value" line.
+type variable struct {
+	key, value string
+	place      string // file:line
+	used       bool
+}
+
+// group is one block of a kannel.conf.
+type group struct {
+	kind, place string
+	variables   []*variable
+}
+
+// find returns the last line that sets key, as Kannel does, or nil, and marks the key as dealt with.
+func (g *group) find(key string) (found *variable) {
+	for _, v := range g.variables {
+		if v.key == key {
+			found, v.used = v, true
+		}
+	}
+	return found
+}
+
+// text is a value as Kannel reads it, where a # is part of the value.
+func (g *group) text(key string) string {
+	if v := g.find(key); v != nil {
+		return v.value
+	}
+	return ""
+}
+
+// word is a value that cannot hold a space, without the comment that people put after it.
+func (g *group) word(key string) string {
+	word, _, _ := strings.Cut(g.text(key), "#")
+	return strings.TrimSpace(word)
+}
+
+func (g *group) flag(key string) bool {
+	on, _ := config.ParseBool(g.word(key))
+	return on || g.word(key) == "1"
+}
+
+// reader collects the groups of a file and of all that it includes.
+type reader struct {
+	groups []*group
+	loose  []*variable // lines after a blank one, whose group is not known yet
+	open   bool        // the last group's block has not ended
+	stack  []string
+	files  int
+}
+
+func readGroups(path string) ([]*group, error) {
+	var r reader
+	if err := r.readFile(path); err != nil {
+		return nil, err
+	}
+	r.endBlock()
+	return r.groups, nil
+}
+
+var (
+	assignment = regexp.MustCompile(`^([\w-]+)\s*=\s*(.*)$`)
+	quoted     = regexp.MustCompile(`^"(.*?)"\s*(#[^"]*)?$`)
+	unescape   = strings.NewReplacer(`\\`, `\`, `\"`, `"`)
+)
+
+func (r *reader) readFile(path string) error {
+	if r.files++; r.files > maxFiles || slices.Contains(r.stack, path) {
+		return fmt.Errorf("%s includes itself, or more than %d files are included", path, maxFiles)
+	}
+	r.stack = append(r.stack, path)
+	defer func() { r.stack = r.stack[:len(r.stack)-1] }()
+	data, err := config.ReadText(path)
+	if err != nil {
+		return err
+	}
+	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), "\n") {
+		if err := r.readLine(strings.TrimSpace(line), path, fmt.Sprintf("%s:%d", path, i+1)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *reader) readLine(line, path, place string) error {
+	parts := assignment.FindStringSubmatch(line)
+	switch {
+	case line == "":
+		r.endBlock()
+		return nil
+	case line[0] == '#':
+		return nil
+	case parts == nil:
+		return fmt.Errorf("%s: the line is not \"key = value\", a # comment or blank", place)
+	}
+	v := &variable{key: strings.ToLower(parts[1]), value: parts[2], place: place}
+	if inner := quoted.FindStringSubmatch(v.value); inner != nil {
+		v.value = unescape.Replace(inner[1])
+	}
+	switch {
+	case v.key == "include":
+		if err := r.include(v.value, filepath.Dir(path)); err != nil {
+			return fmt.Errorf("%s: include: %w", place, err)
+		}
+	case v.key == "group":
+		kind, _, _ := strings.Cut(strings.ToLower(v.value), "#")
+		r.groups = append(r.groups, &group{kind: strings.TrimSpace(kind), place: place, variables: r.loose})
+		r.loose, r.open = nil, true
+	case r.open:
+		last := r.groups[len(r.groups)-1]
+		last.variables = append(last.variables, v)
+	default:
+		r.loose = append(r.loose, v)
+	}
+	return nil
+}
+
+// endBlock gives a block that named no group to the one before it.
+func (r *reader) endBlock() {
+	if len(r.groups) > 0 {
+		last := r.groups[len(r.groups)-1]
+		last.variables = append(last.variables, r.loose...)
+		r.loose = nil
+	}
+	r.open = false
+}
+
+// include reads a file, or the *.conf and *.cfg files of a folder.
+func (r *reader) include(path, base string) error {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(base, path)
+	}
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return r.readFile(path)
+	}
+	for _, entry := range entries {
+		if extension := filepath.Ext(entry.Name()); entry.IsDir() || entry.Name()[0] == '.' || extension != ".conf" && extension != ".cfg" {
+			continue
+		}
+		if err := r.readFile(filepath.Join(path, entry.Name())); err != nil {
+			return err
+		}
+		r.endBlock()
+	}
+	return nil
+}

@@ -1,0 +1,241 @@
+package carriers
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"gatewayd/dlr"
+	"gatewayd/internal/config"
+	"gatewayd/internal/message"
+	"gatewayd/internal/phone"
+	"gatewayd/smpp"
+)
+
+// Profile is all that the gateway knows about one carrier account. Once loaded it has its defaults
+// filled in and never changes.
+type Profile struct {
+	Name      string   `yaml:"name" required:"true" doc:"Names the carrier in queues, metrics and events: letters, digits, - and _."`
+	Enabled   bool     `yaml:"enabled" default:"true" doc:"A carrier that is not enabled has no binds and gets no messages."`
+	Countries []string `yaml:"countries" required:"true" doc:"ISO codes of the countries it delivers to, or \"*\" for anywhere."`
+	Priority  int      `yaml:"priority" default:"100" doc:"Lower is preferred; equals share by score."`
+
+	SMPP *SMPP `yaml:"smpp" doc:"The SMPP connection."`
+	HTTP *HTTP `yaml:"http" doc:"An HTTP API, in place of smpp."`
+
+	Rate   Rate    `yaml:"rate" default:"unlimited" doc:"Segments a second over all binds and nodes, or unlimited."`
+	Burst  int     `yaml:"burst" min:"1" doc:"Segments that may go out back to back. By default they are paced evenly."`
+	Limits []Limit `yaml:"limits" doc:"Lower rates for some senders or destination countries."`
+
+	Encoding     Encoding     `yaml:"encoding" doc:"How text becomes bytes."`
+	Sender       Sender       `yaml:"sender" doc:"How the sender is written."`
+	Destination  Destination  `yaml:"destination" doc:"How the destination is written."`
+	Submit       Submit       `yaml:"submit" doc:"The other fields of submit_sm."`
+	TLVs         []TLV        `yaml:"tlvs" doc:"Vendor TLVs to add to every submit."`
+	Capabilities Capabilities `yaml:"capabilities" doc:"What the carrier can carry. Routing sends it nothing else."`
+
+	Refusals map[smpp.Status]Refusal `yaml:"refusals" doc:"What a submit's status means, by name, 0x number or decimal number."`
+	Unlisted Refusal                 `yaml:"unlisted_refusal" default:"fail" doc:"What a status means that neither SMPP 3.4 nor refusals lists."`
+	PauseFor time.Duration           `yaml:"pause_for" default:"1m" min:"1ms" doc:"How long a pause refusal stops the carrier."`
+	Retry    Retry                   `yaml:"retry" doc:"Bounds on sending again after a retry refusal."`
+	InDoubt  InDoubt                 `yaml:"in_doubt" doc:"What to do with a submit that was never answered: unknown or resend, for all classes or each."`
+
+	Receipts dlr.Rules    `yaml:"receipts" doc:"How delivery receipts are asked for, read and matched."`
+	Inbound  InboundRules `yaml:"inbound" doc:"How the numbers of inbound messages are read."`
+}
+
+// Anywhere is the entry of Countries that covers every destination.
+const Anywhere = "*"
+
+// A dot or a wildcard would change the meaning of a routing key.
+var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
+
+// Check completes the profile and reports what no single value shows.
+func (p *Profile) Check() error {
+	var problems []error
+	if !validName.MatchString(p.Name) {
+		problems = append(problems, config.At("name", "must be 1 to 64 letters, digits, - and _, starting with a letter or digit"))
+	}
+	switch {
+	case p.SMPP == nil && p.HTTP == nil:
+		problems = append(problems, config.At("smpp", "is required, with address, system_id and password (or http, for a carrier with an HTTP API)"))
+	case p.SMPP != nil && p.HTTP != nil:
+		problems = append(problems, config.At("http", "cannot be used with smpp: give each its own profile"))
+	case p.HTTP != nil && len(p.TLVs) > 0:
+		problems = append(problems, config.At("tlvs", "needs smpp: in an HTTP request, use {{params.NAME}}"))
+	}
+	for i := range p.Countries {
+		if p.Countries[i] != Anywhere {
+			problems = append(problems, checkCountry(config.Item("countries", i), &p.Countries[i]))
+		}
+	}
+	if p.Rate != 0 && p.Burst > int(p.Rate) {
+		problems = append(problems, config.At("burst", "must not be above rate"))
+	}
+	if _, ok := p.Refusals[smpp.StatusOK]; ok {
+		problems = append(problems, config.At("refusals", "lists status 0, which is acceptance"))
+	}
+	if p.Inbound.Country == "" && len(p.Countries) == 1 && p.Countries[0] != Anywhere {
+		p.Inbound.Country = p.Countries[0]
+	}
+	return errors.Join(problems...)
+}
+
+// checkCountry puts the code in upper case.
+func checkCountry(key string, code *string) error {
+	*code = strings.ToUpper(*code)
+	if phone.IsCountry(*code) {
+		return nil
+	}
+	if meant, err := phone.ParseCountry(*code); err == nil {
+		return config.At(key, "must be a two-letter ISO code: did you mean %s?", meant)
+	}
+	return config.At(key, "must be one two-letter ISO code, such as ID; a list is written [ID, BR]")
+}
+
+// Equal reports whether two profiles have the same settings and the same certificates.
+func (p *Profile) Equal(o *Profile) bool {
+	return p == o || config.Equal(p, o) && p.SMPP.certificates() == o.SMPP.certificates()
+}
+
+// Summary gives the main settings on one line, with no secret.
+func (p *Profile) Summary() string {
+	link := "HTTP"
+	if s := p.SMPP; s != nil {
+		link = fmt.Sprintf("%s at %s, bind %s, binds %d", s.SystemID, strings.Join(s.Address, " or "), s.Bind, s.Binds)
+	}
+	if !p.Enabled {
+		link = "not enabled, " + link
+	}
+	return fmt.Sprintf("%s: %s, window %d, rate %v, countries %s", p.Name, link, p.Window(), p.Rate, strings.Join(p.Countries, " "))
+}
+
+// Covers reports whether the carrier delivers to a country.
+func (p *Profile) Covers(country string) bool {
+	return slices.Contains(p.Countries, country) || slices.Contains(p.Countries, Anywhere)
+}
+
+// Slots is the number of links to keep open over all nodes: the binds, one for HTTP, and none if
+// the carrier is not enabled. Slots count from 0.
+func (p *Profile) Slots() int {
+	switch {
+	case !p.Enabled:
+		return 0
+	case p.SMPP == nil:
+		return 1
+	}
+	return p.SMPP.Binds
+}
+
+// SlotCommand is the bind that a slot makes. An HTTP slot counts as a transceiver.
+func (p *Profile) SlotCommand(slot int) smpp.CommandID {
+	switch s := p.SMPP; {
+	case s == nil || s.Bind == Transceiver:
+		return smpp.BindTransceiver
+	case s.Bind == Receiver || s.Bind == Split && slot >= s.Binds-s.Receivers:
+		return smpp.BindReceiver
+	}
+	return smpp.BindTransmitter
+}
+
+// SlotSends reports whether a slot can submit.
+func (p *Profile) SlotSends(slot int) bool { return p.SlotCommand(slot) != smpp.BindReceiver }
+
+// Window is how many submits one slot may have unanswered.
+func (p *Profile) Window() int {
+	if p.SMPP == nil {
+		return p.HTTP.Window
+	}
+	return p.SMPP.Window
+}
+
+// ResponseTimeout is how long a submit may go unanswered before it is in doubt.
+func (p *Profile) ResponseTimeout() time.Duration {
+	if p.SMPP == nil {
+		return p.HTTP.Timeout
+	}
+	return p.SMPP.ResponseTimeout
+}
+
+// Rate is a number of segments a second. Zero is unlimited.
+type Rate int
+
+const maxRate = 1_000_000
+
+func (r Rate) String() string {
+	if r == 0 {
+		return "unlimited"
+	}
+	return strconv.Itoa(int(r))
+}
+
+// UnmarshalText reads "unlimited" or a number. It refuses 0, which could as well mean "stop".
+func (r *Rate) UnmarshalText(text []byte) error {
+	if strings.EqualFold(string(text), "unlimited") {
+		*r = 0
+		return nil
+	}
+	n, err := strconv.Atoi(string(text))
+	if err != nil || n < 1 || n > maxRate {
+		return fmt.Errorf("%q is not a rate: use unlimited, or a whole number of segments a second from 1 to %d", text, maxRate)
+	}
+	*r = Rate(n)
+	return nil
+}
+
+// Limit is a lower rate for the messages that fit both its Sender and its Country.
+type Limit struct {
+	Sender  string `yaml:"sender" doc:"The sender as it goes out, after any replacement."`
+	Country string `yaml:"country" doc:"The destination's ISO code."`
+	Rate    Rate   `yaml:"rate" required:"true" doc:"Segments a second."`
+}
+
+// Check puts the sender and the country in the form that messages have.
+func (l *Limit) Check() error {
+	var problems []error
+	if l.Sender == "" && l.Country == "" {
+		problems = append(problems, errors.New("needs a sender, a country or both"))
+	}
+	if l.Sender != "" {
+		problems = append(problems, checkSender("sender", &l.Sender))
+	}
+	if l.Country != "" {
+		problems = append(problems, checkCountry("country", &l.Country))
+	}
+	if l.Rate == 0 {
+		problems = append(problems, config.At("rate", "must be a number: a limit can only lower the carrier's rate"))
+	}
+	return errors.Join(problems...)
+}
+
+// InDoubt says for each class what becomes of a submit that no answer or receipt accounts for.
+type InDoubt struct {
+	OTP           string `yaml:"otp" default:"unknown" enum:"unknown,resend" doc:"With resend, the phone may get the message twice."`
+	Transactional string `yaml:"transactional" default:"unknown" enum:"unknown,resend" doc:"As for otp."`
+	Marketing     string `yaml:"marketing" default:"unknown" enum:"unknown,resend" doc:"As for otp."`
+}
+
+const resend = "resend"
+
+// UnmarshalText reads one choice for all classes.
+func (d *InDoubt) UnmarshalText(text []byte) error {
+	choice := strings.ToLower(string(text))
+	if choice != resend && choice != "unknown" {
+		return fmt.Errorf("%q is not allowed: use unknown, resend, or a choice for each class such as {otp: resend}", text)
+	}
+	*d = InDoubt{choice, choice, choice}
+	return nil
+}
+
+// ResendsInDoubt reports whether the profile prefers a possible duplicate to a possible loss.
+func (p *Profile) ResendsInDoubt(class message.Class) bool {
+	return [...]string{
+		message.OTP:           p.InDoubt.OTP,
+		message.Transactional: p.InDoubt.Transactional,
+		message.Marketing:     p.InDoubt.Marketing,
+	}[class] == resend
+}

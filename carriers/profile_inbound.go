@@ -1,0 +1,106 @@
+package carriers
+
+import (
+	"errors"
+	"strings"
+
+	"gatewayd/dlr"
+	"gatewayd/internal/phone"
+	"gatewayd/smpp"
+	"gatewayd/smpp/text"
+)
+
+// InboundRules says how the numbers of inbound messages are read.
+type InboundRules struct {
+	Country string `yaml:"country" doc:"Where numbers in national form are from. By default the profile's country, if it has just one."`
+	To      string `yaml:"to" doc:"Our number, in place of whatever destination the carrier gives."`
+}
+
+// Check puts both in the form that messages have.
+func (r *InboundRules) Check() error {
+	var problems []error
+	if r.Country != "" {
+		problems = append(problems, checkCountry("country", &r.Country))
+	}
+	if r.To != "" {
+		problems = append(problems, checkSender("to", &r.To))
+	}
+	return errors.Join(problems...)
+}
+
+// Inbound is a message from a phone, or one part of it.
+type Inbound struct {
+	From, To string // "+" and international digits where they can be, else as the carrier gave them
+	text.Fragment
+}
+
+// ReadInbound reads a deliver_sm or data_sm that is not a receipt. It refuses nothing.
+func (p *Profile) ReadInbound(m *smpp.Message) Inbound {
+	alphabet := p.Encoding.DefaultAlphabet
+	if p.Encoding.InboundAlphabet != nil {
+		alphabet = *p.Encoding.InboundAlphabet
+	}
+	in := Inbound{
+		From:     p.inboundNumber(m.Source),
+		To:       p.Inbound.To,
+		Fragment: text.Decode(m.UserData(), m.HasUDH(), m.DataCoding, alphabet),
+	}
+	if in.To == "" {
+		// Of 7 or 8 digits, a sender is most likely a phone and a destination a short code.
+		in.To = dlr.Clean(m.Destination.Value)
+		if phone.KindOf(in.To) != phone.ShortCode {
+			in.To = p.inboundNumber(m.Destination)
+		}
+	}
+	if in.Concat == (text.Concat{}) {
+		in.Concat = readSAR(m.TLVs)
+	}
+	return in
+}
+
+func readSAR(tlvs smpp.TLVs) text.Concat {
+	number := func(tag smpp.Tag) (n uint16) {
+		value, _ := tlvs.Get(tag)
+		for _, b := range value {
+			n = n<<8 | uint16(b)
+		}
+		return n
+	}
+	c := text.Concat{
+		Reference: number(smpp.TagSARMsgRefNum),
+		Total:     int(number(smpp.TagSARTotalSegments)),
+		Number:    int(number(smpp.TagSARSegmentSeqnum)),
+	}
+	if c.Total < 2 || c.Total > text.MaxParts || c.Number < 1 || c.Number > c.Total {
+		return text.Concat{}
+	}
+	return c
+}
+
+// longestShortCode is below the length of any country's mobile numbers.
+const longestShortCode = 6
+
+// inboundNumber trusts the TON only so far: carriers label national numbers international, and
+// often do not label them at all.
+func (p *Profile) inboundNumber(a smpp.Address) string {
+	value := dlr.Clean(a.Value)
+	kind := phone.KindOf(value)
+	if kind == phone.Name || len(value) <= longestShortCode || kind == phone.ShortCode && a.TON > tonNational {
+		return value
+	}
+	var homes []string // the countries to read it as dialled in, where "" is international
+	switch home := p.Inbound.Country; {
+	case a.TON == tonInternational, a.TON != tonNational && home != "" && strings.HasPrefix(value, phone.CountryCode(home)):
+		homes = []string{"", home}
+	case home != "":
+		homes = []string{home, ""}
+	case a.TON != tonNational && kind == phone.LongNumber:
+		homes = []string{""}
+	}
+	for _, home := range homes {
+		if number, err := phone.Parse(value, home); err == nil {
+			return "+" + number.Digits
+		}
+	}
+	return value
+}

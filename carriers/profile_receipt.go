@@ -1,0 +1,77 @@
+package carriers
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gatewayd/dlr"
+	"gatewayd/smpp"
+)
+
+// StoredReceipt is the form in which a receipt is kept: a whole deliver_sm, less the carrier's echo
+// of our own text, which may be a one-time password.
+func (p *Profile) StoredReceipt(m *smpp.Message) []byte {
+	kept := *m
+	kept.ShortMessage = p.Receipts.WithoutEcho(m.ShortMessage)
+	if _, ok := m.TLVs.Get(smpp.TagMessagePayload); ok {
+		kept.TLVs = slices.Clone(m.TLVs)
+		for i, tlv := range kept.TLVs {
+			if tlv.Tag == smpp.TagMessagePayload {
+				kept.TLVs[i].Value = p.Receipts.WithoutEcho(tlv.Value)
+			}
+		}
+	}
+	// A peer can fill one byte more than we may write.
+	kept.ShortMessage = kept.ShortMessage[:min(len(kept.ShortMessage), smpp.MaxShortMessage)]
+	pdu := smpp.PDU{Command: smpp.DeliverSM, Body: &kept}
+	raw, _ := pdu.Append(make([]byte, 0, 128+len(kept.ShortMessage))) // what was decoded encodes again
+	return raw
+}
+
+// ReadReceipt reads what StoredReceipt gave, an encoded query_sm_resp, or a stored HTTP callback.
+func (p *Profile) ReadReceipt(raw []byte) (dlr.Receipt, error) {
+	if isCallback(raw) {
+		return p.HTTP.ReadCallback(raw)
+	}
+	pdu, err := smpp.Decode(raw)
+	if err != nil {
+		return dlr.Receipt{}, fmt.Errorf("reading a stored receipt: %w", err)
+	}
+	switch body := pdu.Body.(type) {
+	case *smpp.Message:
+		return p.Receipts.Parse(body), nil
+	case *smpp.QueryResp:
+		return dlr.FromQuery(body), nil
+	}
+	return dlr.Receipt{}, errors.New("the stored receipt is a " + pdu.Command.String())
+}
+
+func isCallback(raw []byte) bool { return bytes.HasPrefix(raw, []byte(storedCallbackPrefix)) }
+
+// DescribeReceipt shows a stored receipt on one line, for people. It does not mask numbers.
+func DescribeReceipt(raw []byte) string {
+	pdu, err := smpp.Decode(raw)
+	m, isMessage := pdu.Body.(*smpp.Message)
+	switch {
+	case err != nil || isCallback(raw):
+		return strconv.Quote(string(raw))
+	case !isMessage:
+		return pdu.String()
+	}
+	var line strings.Builder
+	fmt.Fprintf(&line, "%q esm_class=0x%02X", m.UserData(), m.ESMClass)
+	for _, tlv := range m.TLVs {
+		switch tlv.Tag {
+		case smpp.TagMessagePayload:
+		case smpp.TagReceiptedMessageID:
+			fmt.Fprintf(&line, " %v=%q", tlv.Tag, dlr.Clean(string(tlv.Value)))
+		default:
+			fmt.Fprintf(&line, " %v=%X", tlv.Tag, tlv.Value)
+		}
+	}
+	return line.String()
+}

@@ -1,0 +1,201 @@
+package carriers
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"gatewayd/internal/config"
+	"gatewayd/smpp"
+)
+
+// SMPP is a profile's connection to an SMSC.
+type SMPP struct {
+	Address    []string      `yaml:"address" required:"true" doc:"host:port, or a list that is tried in order."`
+	SystemID   string        `yaml:"system_id" required:"true" doc:"The account's login."`
+	Password   config.Secret `yaml:"password" required:"true" doc:"Sent whole, even beyond the 8 characters of SMPP 3.4."`
+	SystemType string        `yaml:"system_type" doc:"For carriers that ask for one."`
+
+	Bind      BindMode `yaml:"bind" default:"transceiver" enum:"transceiver,split,transmitter,receiver" doc:"With split, some binds transmit and the others receive."`
+	Binds     int      `yaml:"binds" min:"1" max:"1000" doc:"Sessions as the carrier counts them, across all nodes: 1 by default, or 2 with split."`
+	Receivers int      `yaml:"receivers" min:"1" doc:"With split, how many of the binds receive: half by default, rounded down."`
+	Window    int      `yaml:"window" default:"10" min:"1" max:"10000" doc:"Unanswered submits per bind."`
+
+	EnquireLink       time.Duration `yaml:"enquire_link" default:"30s" min:"1ms" doc:"The heartbeat's interval. Three unanswered in a row cause a rebind."`
+	ResponseTimeout   time.Duration `yaml:"response_timeout" default:"30s" min:"1ms" doc:"How long a submit may go unanswered before it is in doubt."`
+	ConnectTimeout    time.Duration `yaml:"connect_timeout" default:"10s" min:"1ms" doc:"The wait for TCP and TLS, for each address."`
+	BindTimeout       time.Duration `yaml:"bind_timeout" default:"10s" min:"1ms" doc:"The wait for the bind's answer."`
+	UnbindTimeout     time.Duration `yaml:"unbind_timeout" default:"5s" min:"1ms" doc:"The wait for the unbind's answer."`
+	ReconnectDelay    time.Duration `yaml:"reconnect_delay" default:"1s" min:"1ms" doc:"The first pause before binding again. It grows with each failure."`
+	ReconnectMaxDelay time.Duration `yaml:"reconnect_max_delay" min:"1ms" doc:"The longest such pause: by default 30s, or reconnect_delay if that is more."`
+
+	Version      string      `yaml:"version" default:"3.4" enum:"3.3,3.4,5.0" doc:"The interface_version that the bind announces."`
+	AddressTON   byte        `yaml:"address_ton" default:"0" doc:"The bind's addr_ton."`
+	AddressNPI   byte        `yaml:"address_npi" default:"0" doc:"The bind's addr_npi."`
+	AddressRange string      `yaml:"address_range" doc:"The bind's address_range."`
+	LocalAddress string      `yaml:"local_address" doc:"The IP address to connect from."`
+	DeferStatus  smpp.Status `yaml:"defer_status" default:"ESME_RMSGQFUL" doc:"The answer to a deliver_sm that cannot be stored yet. It must be one that the carrier retries."`
+	TLS          *TLS        `yaml:"tls" doc:"true, or a section, for SMPP over TLS."`
+}
+
+// BindMode says which kinds of bind a carrier gets.
+type BindMode string
+
+// The bind modes.
+const (
+	Transceiver BindMode = "transceiver"
+	Split       BindMode = "split"
+	Transmitter BindMode = "transmitter"
+	Receiver    BindMode = "receiver"
+)
+
+var interfaceVersions = map[string]byte{"3.3": 0x33, "3.4": smpp.Version34, "5.0": 0x50}
+
+// Check fills in the defaults that depend on other keys, and reports what cannot work.
+func (s *SMPP) Check() error {
+	problems := []error{
+		s.checkBinds(),
+		checkPrintable("system_id", s.SystemID),
+		checkPrintable("password", s.Password.Reveal()),
+		checkPrintable("system_type", s.SystemType),
+		checkPrintable("address_range", s.AddressRange),
+	}
+	for i, address := range s.Address {
+		if host, port, ok := config.SplitAddress(address); !ok || host == "" || port == 0 {
+			problems = append(problems, config.At(config.Item("address", i), "must be host:port, such as smsc.example.net:2775"))
+		}
+	}
+	if s.SystemID == "" {
+		problems = append(problems, config.At("system_id", "is empty: give the login from the carrier's connection sheet"))
+	}
+	if _, err := netip.ParseAddr(s.LocalAddress); err != nil && s.LocalAddress != "" {
+		problems = append(problems, config.At("local_address", "must be an IP address of this machine, with no port"))
+	}
+	s.ReconnectMaxDelay = cmp.Or(s.ReconnectMaxDelay, max(30*time.Second, s.ReconnectDelay))
+	if s.ReconnectMaxDelay < s.ReconnectDelay {
+		problems = append(problems, config.At("reconnect_max_delay", "must not be below reconnect_delay, %v", s.ReconnectDelay))
+	}
+	if s.DeferStatus == smpp.StatusOK {
+		problems = append(problems, config.At("defer_status", "must be a refusal: after status 0 the carrier forgets what we could not store"))
+	}
+	return errors.Join(problems...)
+}
+
+func (s *SMPP) checkBinds() error {
+	if s.Bind != Split {
+		s.Binds = cmp.Or(s.Binds, 1)
+		if s.Receivers != 0 {
+			return config.At("receivers", "needs bind: split")
+		}
+		return nil
+	}
+	s.Binds = cmp.Or(s.Binds, max(2, s.Receivers+1))
+	s.Receivers = cmp.Or(s.Receivers, s.Binds/2)
+	if s.Binds < 2 || s.Receivers >= s.Binds {
+		return config.At("binds", "must be at least %d with bind: split, since transmitters and receivers both count", max(2, s.Receivers+1))
+	}
+	return nil
+}
+
+func checkPrintable(key, value string) error {
+	if strings.ContainsFunc(value, unicode.IsControl) {
+		return config.At(key, "holds a line break or another control character")
+	}
+	return nil
+}
+
+// BindBody is what every bind to the carrier says.
+func (s *SMPP) BindBody() smpp.Bind {
+	return smpp.Bind{
+		SystemID: s.SystemID, Password: s.Password.Reveal(), SystemType: s.SystemType,
+		InterfaceVersion: interfaceVersions[s.Version],
+		AddrTON:          s.AddressTON, AddrNPI: s.AddressNPI, AddressRange: s.AddressRange,
+	}
+}
+
+// TLSConfig returns the caller's own copy of the TLS settings, or nil for plain TCP. Its
+// ServerName is empty unless the profile gives one.
+func (s *SMPP) TLSConfig() *tls.Config {
+	if s.TLS == nil {
+		return nil
+	}
+	return s.TLS.settings.Clone()
+}
+
+// certificates changes when a TLS file does, so that a reload picks up a renewed certificate.
+func (s *SMPP) certificates() (digest [sha256.Size]byte) {
+	if s == nil || s.TLS == nil {
+		return digest
+	}
+	return s.TLS.digest
+}
+
+// TLS says how the carrier and the gateway prove who they are.
+type TLS struct {
+	Enabled    bool   `yaml:"enabled" default:"true" doc:"false keeps the section but connects in the clear."`
+	CAFile     string `yaml:"ca_file" path:"true" doc:"PEM authorities to trust in place of the system's."`
+	CertFile   string `yaml:"cert_file" path:"true" doc:"Our PEM client certificate."`
+	KeyFile    string `yaml:"key_file" path:"true" doc:"Its PEM key, unless that is in cert_file."`
+	ServerName string `yaml:"server_name" doc:"The name to expect in the carrier's certificate, if not the address's host."`
+	SkipVerify bool   `yaml:"insecure_skip_verify" default:"false" doc:"Accept any certificate, so that anyone on the path can read the password."`
+
+	settings *tls.Config // nil unless enabled
+	digest   [sha256.Size]byte
+}
+
+// UnmarshalText reads true or false.
+func (t *TLS) UnmarshalText(text []byte) (err error) {
+	t.Enabled, err = config.ParseBool(string(text))
+	return err
+}
+
+// Check reads the files.
+func (t *TLS) Check() error {
+	if !t.Enabled {
+		return nil
+	}
+	authorities, caErr := readPEM("ca_file", t.CAFile)
+	cert, certErr := readPEM("cert_file", t.CertFile)
+	key, keyErr := readPEM("key_file", t.KeyFile)
+	if err := errors.Join(caErr, certErr, keyErr); err != nil {
+		return err
+	}
+	t.digest = sha256.Sum256(slices.Concat(authorities, cert, key))
+	t.settings = &tls.Config{ServerName: t.ServerName, InsecureSkipVerify: t.SkipVerify, MinVersion: tls.VersionTLS12} //nolint:gosec // the profile's explicit choice
+	if t.CAFile != "" {
+		t.settings.RootCAs = x509.NewCertPool()
+		if !t.settings.RootCAs.AppendCertsFromPEM(authorities) {
+			return config.At("ca_file", "holds no PEM certificate")
+		}
+	}
+	if t.CertFile == "" && t.KeyFile == "" {
+		return nil
+	}
+	if t.KeyFile == "" {
+		key = cert
+	}
+	pair, err := tls.X509KeyPair(cert, key)
+	if err != nil {
+		return config.At("cert_file", "must be a PEM certificate, with its key there or in key_file: %v", err)
+	}
+	t.settings.Certificates = []tls.Certificate{pair}
+	return nil
+}
+
+func readPEM(key, path string) ([]byte, error) {
+	if path == "" {
+		return nil, nil
+	}
+	data, err := config.ReadText(path)
+	if err != nil {
+		return nil, config.At(key, "%v", err)
+	}
+	return data, nil
+}

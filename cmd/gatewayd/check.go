@@ -1,0 +1,54 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"gatewayd/carriers"
+	"gatewayd/internal/config"
+)
+
+type checkCmd struct {
+	Profiles []string `arg:"" optional:"" name:"profile" help:"Check only these profiles, with no configuration file."`
+}
+
+func (c *checkCmd) Run(app *app) error {
+	if len(c.Profiles) > 0 {
+		return c.checkProfiles(app)
+	}
+	// Read fills in what it can, so the profiles are checked even if the configuration has problems.
+	var cfg config.Config
+	problems := config.Read(app.configPath, &cfg)
+	if cfg.CarriersDir == "" {
+		_, err := app.config()
+		return err
+	}
+	profiles, err := carriers.LoadDir(cfg.CarriersDir)
+	if err := errors.Join(problems, err); err != nil {
+		return fmt.Errorf("the check failed:\n%w", err)
+	}
+	fmt.Fprintf(app.out, "%s is valid.\n", app.configPath)
+	if len(profiles) == 0 {
+		fmt.Fprintf(app.out, "There is no *.yaml or *.yml profile in %s, so nothing can be sent yet.\n", cfg.CarriersDir)
+	}
+	for _, p := range profiles {
+		fmt.Fprintln(app.out, p.Summary())
+	}
+	return nil
+}
+
+func (c *checkCmd) checkProfiles(app *app) error {
+	var problems []error
+	for _, path := range c.Profiles {
+		p, err := carriers.Load(path)
+		if err != nil {
+			problems = append(problems, err)
+			continue
+		}
+		fmt.Fprintln(app.out, p.Summary())
+	}
+	if err := errors.Join(problems...); err != nil {
+		return fmt.Errorf("the check failed:\n%w", err)
+	}
+	return nil
+}
