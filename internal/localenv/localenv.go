@@ -60,6 +60,12 @@ func Address(port int) string {
 	return net.JoinHostPort(loopback, strconv.Itoa(port))
 }
 
+// FreeAddress is the Address of a FreePort.
+func FreeAddress() (string, error) {
+	port, err := FreePort()
+	return Address(port), err
+}
+
 func freePorts(ports ...*int) (err error) {
 	for _, port := range ports {
 		if *port, err = FreePort(); err != nil {

@@ -24,15 +24,14 @@ type Node struct {
 
 // AddNode prepares one more node, from the gateway's Options as they are now. It does not start it.
 func (g *Gateway) AddNode() (*Node, error) {
-	var addresses [2]string
-	for i := range addresses {
-		port, err := localenv.FreePort()
-		if err != nil {
-			return nil, err
-		}
-		addresses[i] = localenv.Address(port)
+	admin, err := localenv.FreeAddress()
+	if err != nil {
+		return nil, err
 	}
-	admin, api := addresses[0], addresses[1]
+	api, err := localenv.FreeAddress()
+	if err != nil {
+		return nil, err
+	}
 	name := fmt.Sprint("node", len(g.Nodes)+1)
 	configPath, err := g.writeConfig(name+".yaml", fmt.Sprintf("admin:\n  listen: %s\napi:\n  listen: %s\n", admin, api))
 	if err != nil {
