@@ -225,7 +225,7 @@ func (s *subscription) close() {
 		<-s.opened
 		if s.in != nil {
 			go func() {
-				for range s.in { //nolint:revive // The library would pile up what is still on its way.
+				for range s.in { // the library would pile up what is still on its way
 				}
 			}()
 		}

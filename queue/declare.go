@@ -67,8 +67,9 @@ type declarer struct {
 
 type tracked struct {
 	group
-	doubted bool   // guarded by the declarer's mutex
-	logged  string // the last tolerated error
+	doubted  bool   // guarded by the declarer's mutex
+	compared bool   // its settings have been found right
+	logged   string // the last tolerated error
 }
 
 func newDeclarer(log *slog.Logger) *declarer {
@@ -219,7 +220,8 @@ func (d *declarer) settle(ctx context.Context, c *connection, g *tracked, onCrea
 	if !d.setDoubted(g, false) {
 		return nil
 	}
-	err := g.declare(ctx, c, onCreate)
+	err := g.declare(ctx, c, !g.compared, onCreate)
+	g.compared = g.compared || err == nil
 	if g.account != "" && errors.Is(err, ErrConfiguration) {
 		if g.logged != err.Error() {
 			g.logged = err.Error()

@@ -125,20 +125,27 @@ func queueFor(exchange, key string) string {
 	return key
 }
 
-// declare is safe to repeat, and deletes nothing.
-func (g group) declare(ctx context.Context, c *connection, onCreate func(context.Context, string) error) error {
-	if g.carrier != "" && onCreate != nil {
-		err := c.withChannel(g.inspectQueues)
-		if hasCode(err, amqp.NotFound) {
+// declare is safe to repeat, and deletes nothing. Of a carrier's queues it declares those that are
+// missing and, if compare is set, the others too, so that the broker compares their settings. It
+// does not always do that, because a consumer hears of a deletion while the queue still shows, and
+// declaring would then make it anew without onCreate.
+func (g group) declare(ctx context.Context, c *connection, compare bool, onCreate func(context.Context, string) error) error {
+	queues := g.queues
+	if g.carrier != "" {
+		missing, err := g.missingQueues(c)
+		if len(missing) > 0 && onCreate != nil {
 			err = onCreate(ctx, g.carrier)
 		}
 		if err != nil {
 			return refusal("the queues of carrier "+g.carrier, err)
 		}
+		if !compare {
+			queues = missing
+		}
 	}
 	err := c.withChannel(func(ch *amqp.Channel) error {
 		// Queues take longest, and go first: an exchange drops what it gets until they are bound.
-		if err := g.declareQueues(ch); err != nil {
+		if err := declareQueues(ch, queues); err != nil {
 			return err
 		}
 		if err := g.declareExchanges(ch); err != nil {
@@ -155,13 +162,23 @@ func (g group) declare(ctx context.Context, c *connection, onCreate func(context
 	return err
 }
 
-func (g group) inspectQueues(ch *amqp.Channel) error {
-	for _, q := range g.queues {
-		if _, err := inspect(ch, q.name); err != nil {
-			return err
+func (g group) missingQueues(c *connection) (missing []queueSpec, err error) {
+	for rest := g.queues; len(rest) > 0; {
+		err := c.withChannel(func(ch *amqp.Channel) error {
+			for ; len(rest) > 0; rest = rest[1:] {
+				if _, err := inspect(ch, rest[0].name); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		if hasCode(err, amqp.NotFound) {
+			missing, rest = append(missing, rest[0]), rest[1:]
+		} else if err != nil {
+			return nil, err
 		}
 	}
-	return nil
+	return missing, nil
 }
 
 func inspect(ch *amqp.Channel, queue string) (amqp.Queue, error) {
@@ -180,8 +197,8 @@ func inspectExchanges(ch *amqp.Channel) error {
 	return nil
 }
 
-func (g group) declareQueues(ch *amqp.Channel) error {
-	for _, q := range g.queues {
+func declareQueues(ch *amqp.Channel, queues []queueSpec) error {
+	for _, q := range queues {
 		if len(q.name) > maxName {
 			return refusal("queue "+q.name, errLongName)
 		}
