@@ -1,0 +1,81 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"gatewayd/internal/localenv"
+	"gatewayd/internal/rig"
+)
+
+// lab is what the scenarios of one run share.
+type lab struct {
+	options
+	dir      string
+	cleanups []func() error
+
+	// Set by startServers.
+	binary   string
+	postgres *localenv.Postgres
+	broker   *localenv.RabbitMQ
+}
+
+// onClose has close call cleanup, the latest first.
+func (l *lab) onClose(cleanup func() error) { l.cleanups = append(l.cleanups, cleanup) }
+
+// background runs a service until the lab closes.
+func (l *lab) background(service func(context.Context) error) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var wg sync.WaitGroup
+	var err error
+	wg.Go(func() { err = service(ctx) })
+	l.onClose(func() error {
+		cancel()
+		wg.Wait()
+		return err
+	})
+}
+
+// onCloseDo is onClose for a cleanup that cannot fail.
+func (l *lab) onCloseDo(cleanup func()) {
+	l.onClose(func() error {
+		cleanup()
+		return nil
+	})
+}
+
+func (l *lab) close() (err error) {
+	for _, cleanup := range slices.Backward(l.cleanups) {
+		err = errors.Join(err, cleanup())
+	}
+	return err
+}
+
+// startServers builds the gateway and starts PostgreSQL and RabbitMQ, the first time it is called.
+func (l *lab) startServers(ctx context.Context) (err error) {
+	if l.broker != nil {
+		return nil
+	}
+	if l.binary, err = rig.Build(ctx, l.dir, false); err != nil {
+		return err
+	}
+	if l.postgres, err = localenv.StartPostgres(ctx, l.dir, localenv.BenchmarkSettings...); err != nil {
+		return err
+	}
+	l.onCloseDo(l.postgres.Discard)
+	if l.broker, err = localenv.StartRabbitMQ(ctx, l.dir, localenv.RabbitMQOptions{}); err != nil {
+		return err
+	}
+	l.onCloseDo(l.broker.Kill)
+	return nil
+}
+
+// serverPIDs are the shared servers, which go on working for a while after a round.
+func (l *lab) serverPIDs() []int {
+	if l.broker == nil {
+		return nil
+	}
+	return []int{l.postgres.PID(), l.broker.PID()}
+}
