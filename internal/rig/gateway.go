@@ -4,6 +4,7 @@ package rig
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -69,6 +70,7 @@ func (g *Gateway) WriteFile(name, content string) (string, error) {
 // Profile is a carrier profile with the required keys filled in.
 type Profile struct {
 	Name, Address string
+	Password      string   // secret, if empty
 	Countries     []string // anywhere, if empty
 	SMPP          []string // more lines under smpp, such as "window: 100"
 	Extra         []string // more top-level lines, such as "receipts: {expect: none}"
@@ -80,7 +82,7 @@ func (g *Gateway) WriteProfile(p Profile) error {
 	if len(p.Countries) > 0 {
 		countries = strings.Join(p.Countries, ", ")
 	}
-	smpp := append([]string{"smpp:", "address: " + p.Address, "system_id: gateway", "password: secret"}, p.SMPP...)
+	smpp := append([]string{"smpp:", "address: " + p.Address, "system_id: gateway", "password: " + cmp.Or(p.Password, "secret")}, p.SMPP...)
 	lines := append([]string{"name: " + p.Name, "countries: [" + countries + "]", strings.Join(smpp, "\n  ")}, p.Extra...)
 	_, err := g.WriteFile(filepath.Join("carriers", p.Name+".yaml"), strings.Join(lines, "\n")+"\n")
 	return err
