@@ -105,7 +105,7 @@ type Habits struct {
 	CutAtNUL      bool          `yaml:"cut_at_nul" group:"Texts" help:"End a data_coding 0 text at its first zero byte, which is GSM's @."`
 	MaxOctets     int           `yaml:"max_octets" group:"Texts" help:"Refuse a short_message longer than this."`
 	Concatenation string        `yaml:"concatenation" group:"Texts" choices:"any,udh,sar,payload" help:"The only way of joining parts that works: any, udh, sar or payload."`
-	HoldParts     time.Duration `yaml:"hold_parts" group:"Texts" help:"Hold parts until all have come on one bind, and fail them after this long."`
+	HoldParts     time.Duration `yaml:"hold_parts" group:"Texts" help:"Hold parts until all have come, and fail them after this long."`
 
 	Echo              bool          `yaml:"echo" group:"Inbound" help:"Each phone replies with the text it got."`
 	InboundForm       text.Method   `yaml:"inbound_form" group:"Inbound" help:"How inbound texts travel: udh, udh16, sar or payload."`

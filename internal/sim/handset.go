@@ -20,7 +20,6 @@ type textKey struct {
 	from, to  string
 	reference uint16
 	parts     int
-	session   int // under Habits.HoldParts only
 }
 
 type partialText struct {
@@ -78,9 +77,6 @@ func (c *Carrier) assemble(submit *Submit, shown string, origin *session) {
 		return
 	}
 	key := textKey{from: submit.Message.Source.Value, to: submit.To, reference: submit.Reference, parts: submit.Parts}
-	if hold > 0 {
-		key.session = submit.Session
-	}
 	partial := c.partial[key]
 	if partial == nil {
 		partial = &partialText{make([]*Submit, submit.Parts), make([]string, submit.Parts)}
@@ -108,7 +104,7 @@ func (c *Carrier) abandon(key textKey, partial *partialText, origin *session) {
 	}
 	delete(c.partial, key)
 	for _, part := range partial.submits {
-		if part == nil || key.session == 0 {
+		if part == nil || c.habits.HoldParts == 0 {
 			continue
 		}
 		if part.Delivered {
