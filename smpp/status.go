@@ -133,6 +133,12 @@ func (s Status) Meaning() string {
 // Error gives the name and the meaning.
 func (s Status) Error() string { return s.String() + " (" + s.Meaning() + ")" }
 
+// UnmarshalText reads what ParseStatus does.
+func (s *Status) UnmarshalText(text []byte) (err error) {
+	*s, err = ParseStatus(string(text))
+	return err
+}
+
 // ParseStatus reads a name in any case, a hexadecimal number after "0x", or a decimal number.
 func ParseStatus(s string) (Status, error) {
 	word := strings.ToUpper(strings.TrimSpace(s))
