@@ -1,0 +1,81 @@
+package e2e
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/nyaruka/phonenumbers"
+
+	"gatewayd/internal/sim"
+	"gatewayd/smpp"
+	"gatewayd/smpp/text"
+)
+
+var inboundFaults = map[string]func(*scene){
+	"mo-in-payload": inboundInPayload,
+	"mo-multipart":  inboundMultipart,
+	"mo-labels":     inboundLabels,
+}
+
+// hears sends a text from a new phone and waits for the account to be told.
+func (r *route) hears(words string) {
+	r.Helper()
+	from := r.newNumber()
+	r.must(r.Inject(sim.Inbound{From: from, To: sharedNumber, Text: words}))
+	r.inbound(from, words)
+}
+
+func (r *route) deliverPart(from, userData string) {
+	r.Deliver(smpp.Message{
+		Source: smpp.Address{TON: 1, NPI: 1, Value: from}, Destination: smpp.Address{Value: sharedNumber},
+		ESMClass: smpp.ESMUDHI, ShortMessage: []byte(userData),
+	})
+}
+
+func inboundInPayload(s *scene) {
+	r := s.route(sim.Habits{InboundForm: text.Payload})
+	for _, words := range []string{threeParts, "OK", ""} {
+		r.hears(words)
+	}
+}
+
+func inboundMultipart(s *scene) {
+	r := s.route(sim.Habits{}, "smpp.binds: 2")
+	r.await("both binds", func(record sim.Record) bool { return record.Bound == 2 })
+	for _, form := range []text.Method{text.UDH, text.UDH16, text.SAR} {
+		r.SetHabits(sim.Habits{InboundForm: form})
+		r.hears(strings.Repeat("Привет 🙂 ", 20)) // its parts take turns on the binds
+	}
+
+	r.SetHabits(sim.Habits{InboundForm: text.SAR, InboundUnmarked: true})
+	unmarked := r.newNumber()
+	s.must(r.Inject(sim.Inbound{From: unmarked, To: sharedNumber, Text: twoParts}))
+	r.inbound(unmarked, twoParts[:153])
+	r.inbound(unmarked, twoParts[153:])
+
+	// Two phones share a reference. Their parts come out of order, behind a port element, and
+	// on either side of a lost connection.
+	const header = "\x09\x04\x02\x10\x10\x00\x03\x2a\x02"
+	ann, bob := r.newNumber(), r.newNumber()
+	r.deliverPart(ann, header+"\x02Ann")
+	r.deliverPart(bob, header+"\x01This is ")
+	r.awaitAnswers()
+	r.rebind(sim.Habits{})
+	r.deliverPart(bob, header+"\x02Bob")
+	r.deliverPart(ann, header+"\x01Here is ")
+	r.inbound(ann, "Here is Ann")
+	r.inbound(bob, "This is Bob")
+}
+
+func inboundLabels(s *scene) {
+	r := s.route(sim.Habits{InboundDataCoding: new(uint8(4))})
+	r.hears("STOP")
+
+	r.SetHabits(sim.Habits{InboundAlphabet: text.Latin1}) // 0xFC, which GSM lacks
+	r.hears("Müller")
+
+	number, err := phonenumbers.Parse("+"+r.newNumber(), "")
+	s.must(err)
+	r.SetHabits(sim.Habits{InboundNational: strconv.Itoa(int(number.GetCountryCode()))})
+	r.hears("from a national number")
+}
