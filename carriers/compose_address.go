@@ -26,14 +26,14 @@ const (
 
 // Sender says how a message's sender goes to the carrier.
 type Sender struct {
-	TON          *byte `yaml:"ton" doc:"One TON for every sender, in place of the three below."`
-	NPI          *byte `yaml:"npi" doc:"One NPI for every sender, in place of the three below."`
-	NameTON      byte  `yaml:"name_ton" default:"5" doc:"For a sender that is not all digits."`
-	NameNPI      byte  `yaml:"name_npi" default:"0" doc:"Likewise."`
-	ShortCodeTON byte  `yaml:"short_code_ton" default:"3" doc:"For up to 8 digits with no +."`
-	ShortCodeNPI byte  `yaml:"short_code_npi" default:"0" doc:"Likewise."`
-	NumberTON    byte  `yaml:"number_ton" default:"1" doc:"For other numbers. One that starts with 0 is never called international, and gets 0."`
-	NumberNPI    byte  `yaml:"number_npi" default:"1" doc:"Likewise."`
+	TON          *byte `yaml:"ton" doc:"One TON for every sender, in place of those by kind."`
+	NPI          *byte `yaml:"npi" doc:"One NPI for every sender, in place of those by kind."`
+	NameTON      byte  `yaml:"name_ton" default:"5" doc:"The TON of a sender that is not all digits."`
+	NameNPI      byte  `yaml:"name_npi" default:"0" doc:"Its NPI."`
+	ShortCodeTON byte  `yaml:"short_code_ton" default:"3" doc:"The TON of up to 8 digits with no +."`
+	ShortCodeNPI byte  `yaml:"short_code_npi" default:"0" doc:"Its NPI."`
+	NumberTON    byte  `yaml:"number_ton" default:"1" doc:"The TON of other numbers. One that starts with 0 is never called international, and gets 0."`
+	NumberNPI    byte  `yaml:"number_npi" default:"1" doc:"Its NPI."`
 
 	Plus     bool   `yaml:"plus" default:"false" doc:"Keep the + of an international number."`
 	Alphabet string `yaml:"alphabet" default:"latin1" enum:"latin1,gsm7,utf8" doc:"How the characters of a name become bytes."`

@@ -2,7 +2,6 @@ package carriers
 
 import (
 	"errors"
-	"strings"
 
 	"gatewayd/dlr"
 	"gatewayd/internal/phone"
@@ -90,7 +89,7 @@ func (p *Profile) inboundNumber(a smpp.Address) string {
 	}
 	var homes []string // the countries to read it as dialled in, where "" is international
 	switch home := p.Inbound.Country; {
-	case a.TON == tonInternational, a.TON != tonNational && home != "" && strings.HasPrefix(value, phone.CountryCode(home)):
+	case a.TON == tonInternational:
 		homes = []string{"", home}
 	case home != "":
 		homes = []string{home, ""}

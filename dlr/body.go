@@ -2,7 +2,6 @@ package dlr
 
 import (
 	"bytes"
-	"slices"
 	"strings"
 
 	"gatewayd/internal/phone"
@@ -42,9 +41,14 @@ func (r *Rules) readBody(body []byte) fields {
 	return scanColumns(head)
 }
 
+// match keeps the echo from a pattern that does not say where it is.
 func (r *Rules) match(body []byte) []int {
 	if r.Pattern == nil {
 		return nil
+	}
+	if r.Pattern.SubexpIndex("text") < 0 {
+		_, echo := findEcho(body)
+		body = body[:echo]
 	}
 	return r.Pattern.FindSubmatchIndex(bytes.TrimRight(body, "\x00"))
 }
@@ -62,16 +66,13 @@ func (r *Rules) span(groups []int, name string) (start, end int) {
 // one-time password. It parses as the whole body does, and may share its memory.
 func (r *Rules) WithoutEcho(body []byte) []byte {
 	body = narrow(body)
-	_, echo := findEcho(body)
 	groups := r.match(body)
-	if groups == nil {
+	if groups == nil || r.Pattern.SubexpIndex("text") < 0 {
+		_, echo := findEcho(body)
 		return body[:echo]
 	}
 	// The pattern must still match, so here the echo is overwritten and keeps its shape.
 	start, end := r.span(groups, "text")
-	if start == end && echo >= slices.Max(groups[2:]) {
-		start, end = echo, len(body)
-	}
 	masked := bytes.Clone(body)
 	for i, c := range body[start:end] {
 		if '0' <= c && c <= '9' {
@@ -92,8 +93,8 @@ func findEcho(body []byte) (key, value int) {
 			return len(body), len(body)
 		}
 		colon += next
-		before := bytes.TrimRight(body[:colon], " ")
-		if len(before) == 0 || before[len(before)-1]|0x20 != 't' {
+		before := trimSpaces(body[:colon])
+		if len(before) < 2 || before[len(before)-2]|0x20 != 'x' {
 			continue
 		}
 		for _, name := range [...]string{"text", "txt"} {
@@ -109,12 +110,13 @@ func scanKeys(s string) fields {
 	var found fields
 	var seenID, seenStat, seenErr bool
 	for {
-		before, after, ok := strings.Cut(s, ":")
-		if !ok {
+		colon := strings.IndexByte(s, ':')
+		if colon < 0 {
 			return found
 		}
-		s = after
-		switch key := lastWord(before); {
+		key := lastWord(s[:colon])
+		s = s[colon+1:]
+		switch {
 		case !seenID && isAny(key, "id", "msgid", "message_id"):
 			found.id, s = cutValue(s)
 			seenID = true
@@ -130,7 +132,7 @@ func scanKeys(s string) fields {
 
 func isAny(word string, names ...string) bool {
 	for _, name := range names {
-		if len(word) == len(name) && strings.EqualFold(word, name) {
+		if len(word) == len(name) && word[0]|0x20 == name[0] && strings.EqualFold(word, name) {
 			return true
 		}
 	}
@@ -141,8 +143,16 @@ func isWordByte(c byte) bool {
 	return 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' || c == '_'
 }
 
+// trimSpaces drops trailing spaces. Unlike TrimRight it is inlined, and it runs at every colon.
+func trimSpaces[T string | []byte](s T) T {
+	for len(s) > 0 && s[len(s)-1] == ' ' {
+		s = s[:len(s)-1]
+	}
+	return s
+}
+
 func lastWord(s string) string {
-	s = strings.TrimRight(s, " ")
+	s = trimSpaces(s)
 	start := len(s)
 	for start > 0 && isWordByte(s[start-1]) {
 		start--

@@ -115,6 +115,18 @@ func errorCode(code uint16) string { return fmt.Sprintf("%03d", code) }
 // Clean makes a peer's value fit to store and compare: valid UTF-8 of bounded length, ending at
 // its first NUL, with no padding.
 func Clean(s string) string {
+	if isPlain(s) {
+		return s
+	}
 	s, _, _ = strings.Cut(s[:min(len(s), maxField)], "\x00")
 	return strings.ToValidUTF8(strings.TrimSpace(s), "\uFFFD")
+}
+
+func isPlain(s string) bool {
+	for i := range len(s) {
+		if s[i] <= ' ' || s[i] > '~' {
+			return false
+		}
+	}
+	return len(s) <= maxField
 }

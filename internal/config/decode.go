@@ -204,7 +204,9 @@ func (d *decoder) table(n *yaml.Node, v reflect.Value, key string, tag reflect.S
 		d.fail(key, "must be a table of \"key: value\" lines")
 		return
 	}
-	v.Set(reflect.MakeMap(v.Type()))
+	if len(n.Content) > 0 { // so that {} equals no table at all
+		v.Set(reflect.MakeMap(v.Type()))
+	}
 	for _, e := range d.entries(n, key) {
 		name, value := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
 		inner := joinKey(key, e.name)

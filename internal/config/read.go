@@ -1,20 +1,15 @@
 package config
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -100,51 +95,4 @@ func Files(dir string) ([]string, error) {
 		}
 	}
 	return paths, nil
-}
-
-func parseYAML(data []byte) (*yaml.Node, *Problem) {
-	root := &yaml.Node{Kind: yaml.MappingNode}
-	found := false
-	for stream := yaml.NewDecoder(bytes.NewReader(data)); ; {
-		var document yaml.Node
-		switch err := stream.Decode(&document); {
-		case errors.Is(err, io.EOF):
-			return root, nil
-		case err != nil:
-			return nil, syntaxProblem(err, data)
-		case isNull(document.Content[0]):
-		case found:
-			return nil, &Problem{Line: document.Line, Text: "a second YAML document starts here: give it a file of its own"}
-		default:
-			root, found = document.Content[0], true
-		}
-	}
-}
-
-var (
-	syntaxError   = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
-	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
-)
-
-// syntaxProblem words the parser's error. The only source text that it can hold is an alias's
-// name, which is most often a password that starts with an asterisk.
-func syntaxProblem(err error, data []byte) *Problem {
-	parts := syntaxError.FindStringSubmatch(err.Error())
-	if parts == nil {
-		return &Problem{Text: "is not valid YAML"}
-	}
-	line, _ := strconv.Atoi(parts[1])
-	cause := parts[2]
-	hint := "check the indentation (spaces, not tabs) and the space after each colon, and quote a value that starts with punctuation"
-	switch alias := unknownAnchor.FindStringSubmatch(cause); {
-	case alias != nil:
-		before, _, _ := bytes.Cut(data, []byte("*"+alias[1]))
-		line = 1 + bytes.Count(before, []byte("\n"))
-		cause, hint = "unknown alias", "quote a value that starts with *"
-	case strings.Contains(cause, "UTF-8") || strings.Contains(cause, "control characters"):
-		hint = "save the file as UTF-8 text"
-	case strings.Contains(cause, "max depth"):
-		hint = fmt.Sprintf("the limit is %d levels", maxDepth)
-	}
-	return &Problem{Line: line, Text: fmt.Sprintf("is not valid YAML (%s): %s", cause, hint)}
 }

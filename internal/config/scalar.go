@@ -22,10 +22,11 @@ var (
 // setWithin sets v from text, within the words and bounds that its tag allows.
 func setWithin(v reflect.Value, text string, tag reflect.StructTag) error {
 	if words := choices(v.Type(), tag); words != nil {
-		if !slices.Contains(words, strings.ToLower(text)) {
+		i := slices.IndexFunc(words, func(word string) bool { return strings.EqualFold(word, text) })
+		if i < 0 {
 			return fmt.Errorf("%q is not allowed: use one of %s", text, strings.Join(words, ", "))
 		}
-		text = strings.ToLower(text)
+		text = words[i]
 	}
 	if err := setScalar(v, text); err != nil {
 		return err

@@ -1,0 +1,84 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"sort"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// A no-break space comes with text copied from a web page. YAML takes it for a letter.
+var noBreakSpace = regexp.MustCompile(`(?m)^[ -]*(\w+:? *)?\x{A0}`)
+
+// parseYAML returns the root of a file's one document.
+func parseYAML(data []byte) (*yaml.Node, *Problem) {
+	if at := noBreakSpace.FindIndex(data); at != nil {
+		return nil, &Problem{Line: lineAt(data, at[0]), Text: "has a no-break space: type an ordinary one in its place"}
+	}
+	roots, err := documents(data)
+	switch {
+	case err != nil:
+		return nil, &Problem{Line: failingLine(data, err), Text: explainSyntax(err)}
+	case len(roots) > 1:
+		return nil, &Problem{Line: roots[1].Line, Text: "a second YAML document starts here: give it a file of its own"}
+	case len(roots) == 0:
+		return &yaml.Node{Kind: yaml.MappingNode}, nil
+	}
+	return roots[0], nil
+}
+
+// documents returns the roots of those that are not empty.
+func documents(data []byte) ([]*yaml.Node, error) {
+	var roots []*yaml.Node
+	for stream := yaml.NewDecoder(bytes.NewReader(data)); ; {
+		var document yaml.Node
+		switch err := stream.Decode(&document); {
+		case errors.Is(err, io.EOF):
+			return roots, nil
+		case err != nil:
+			return nil, err
+		case !isNull(document.Content[0]):
+			roots = append(roots, document.Content[0])
+		}
+	}
+}
+
+func lineAt(data []byte, offset int) int { return 1 + bytes.Count(data[:offset], []byte("\n")) }
+
+// failingLine finds the line with which the file first gives err. The parser's own number is that
+// of the enclosing block, or missing.
+func failingLine(data []byte, err error) int {
+	ends := []int{0}
+	for line := range bytes.Lines(data) {
+		ends = append(ends, ends[len(ends)-1]+len(line))
+	}
+	return sort.Search(len(ends)-1, func(lines int) bool {
+		_, prefixErr := documents(data[:ends[lines]])
+		return prefixErr != nil && prefixErr.Error() == err.Error()
+	})
+}
+
+var parserPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
+
+// explainSyntax words the parser's error. The only source text that it can hold is an alias's
+// name, which is most often a password that starts with an asterisk.
+func explainSyntax(err error) string {
+	cause := parserPrefix.ReplaceAllString(err.Error(), "")
+	hint := "check the indentation (spaces, not tabs) and the space after each colon, and quote a value that starts with punctuation"
+	switch {
+	case strings.Contains(cause, "unknown anchor"):
+		cause, hint = "unknown alias", "quote a value that starts with *"
+	case strings.Contains(cause, "UTF-8") || strings.Contains(cause, "control characters"):
+		hint = "save the file as UTF-8 text"
+	case strings.Contains(cause, "cannot start any token"):
+		hint = "indent with spaces, not tabs; remove any ``` line; and quote a value that starts with @, % or `"
+	case strings.Contains(cause, "max depth"):
+		hint = fmt.Sprintf("the limit is %d levels", maxDepth)
+	}
+	return fmt.Sprintf("is not valid YAML (%s): %s", cause, hint)
+}
