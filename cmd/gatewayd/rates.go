@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	_ "time/tzdata" // --timezone must work in a bare container
 
 	"gatewayd/carriers"
 	"gatewayd/internal/billing"

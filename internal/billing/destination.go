@@ -94,6 +94,9 @@ func readPrefix(cell string) (string, error) {
 	if cell == "" || cell == anywhere {
 		return "", nil
 	}
+	if strings.Contains(strings.ToUpper(cell), "E+") {
+		return "", fmt.Errorf("%.40q is not a prefix: a spreadsheet has put it in scientific notation, which may drop digits, so format the column as text", cell)
+	}
 	prefix := strings.TrimPrefix(prefixMarks.Replace(strings.TrimSuffix(sheet.Code(cell), "*")), "00")
 	if !phone.IsDigits(prefix) || prefix[0] == '0' || len(prefix) > 15 {
 		return "", fmt.Errorf("%.40q is not a prefix: give one to a row, in digits that start with the country's calling code", cell)

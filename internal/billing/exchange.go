@@ -25,6 +25,9 @@ type Exchange struct {
 	numerator, denominator uint64 // Rate exactly, so that converting allocates nothing
 }
 
+// maxRateDigits keeps both halves of the fraction within a uint64.
+const maxRateDigits = 18
+
 type currencyPair struct{ base, quote string }
 
 // SetExchange adds an exchange rate, which serves both directions. A zero From means now.
@@ -38,8 +41,8 @@ func SetExchange(ctx context.Context, d *db.DB, e Exchange) (_ Exchange, err err
 	if e.Base == e.Quote {
 		return e, errors.New("an exchange rate needs two different currencies")
 	}
-	if fraction := e.Rate.Rat(); fraction.Sign() <= 0 || !fraction.Num().IsUint64() || !fraction.Denom().IsUint64() {
-		return e, fmt.Errorf("%s is not an exchange rate: it must be above zero, with at most 18 digits", e.Rate)
+	if places := int(e.Rate.Exponent()); e.Rate.Sign() <= 0 || places < -maxRateDigits || e.Rate.NumDigits()+max(places, 0) > maxRateDigits {
+		return e, fmt.Errorf("an exchange rate must be above zero, with at most %d digits", maxRateDigits)
 	}
 	if e.From.IsZero() {
 		e.From = storedNow()

@@ -93,11 +93,11 @@ func readRateFile(file io.Reader, format FileFormat) (*rateFile, error) {
 	f := &rateFile{currency: r.Currency}
 	var problems sheet.Problems
 	for _, row := range rows {
-		destinations, err := readDestinations(row)
-		if err != nil && isRemark(row) {
-			f.notes = append(f.notes, fmt.Sprintf("Row %d was skipped as a remark: %.60q", row.Line, strings.Join(row.Cells, "")))
+		if isRemark(row) {
+			f.notes = append(f.notes, fmt.Sprintf("Row %d was skipped as a remark: %.60q", row.Line, cmp.Or(row.Cells...)))
 			continue
 		}
+		destinations, err := readDestinations(row)
 		terms, termsErr := r.readTerms(row)
 		problems.Add(row.Line, cmp.Or(err, termsErr))
 		for _, terms.Destination = range destinations {
@@ -131,13 +131,21 @@ func readTable(file io.Reader, format FileFormat, fields []sheet.Field, needs []
 // A cell that starts like a row is one with the wrong delimiter, not a remark.
 var (
 	wordy     = regexp.MustCompile(`\pL\pL`)
-	likeCells = regexp.MustCompile(`[,;\t|]\s*\d+([.,]\d+)?\s*($|[,;\t|])`)
+	likeCells = regexp.MustCompile(`[,;\t|]\s*\d+([.,]\d+)?\s*($|[,;\t|])|\s\d+[.,]\d+$`)
+	summary   = regexp.MustCompile(`(?i)^((grand |sub)?totals?|sum|average):?$`)
 )
 
-// isRemark recognises a footnote or section title: words in one cell.
+// isRemark recognises a row of totals, and a footnote or section title: words in one cell that name no country.
 func isRemark(row sheet.Row) bool {
-	text := strings.Join(row.Cells, "")
-	return text == row.Cells[len(row.Cells)-1] && wordy.MatchString(text) && !likeCells.MatchString(text)
+	if summary.MatchString(row.Cells[0]) {
+		return true
+	}
+	text := row.Cells[len(row.Cells)-1]
+	if strings.Join(row.Cells, "") != text || !wordy.MatchString(text) || likeCells.MatchString(text) {
+		return false
+	}
+	_, err := readDestinations(row)
+	return err != nil
 }
 
 // readTerms reads all of a row but its destination.

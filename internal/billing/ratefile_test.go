@@ -42,15 +42,15 @@ func describeFile(file string, format FileFormat) string {
 
 func TestSheetsAsCarriersSendThem(t *testing.T) {
 	for file, want := range map[string]string{
-		"Country,Rate\nindonesia,0.042\nbra,1.250\nAsia\n*,0\nID,0.0420\n\nPrices exclude VAT":   "*=0 BR=1.25 ID=0.042",
-		"MCCMNC,Price,Effective\n23410,1,2027-02-01T00:00:00Z\n616005,2,\n510-1,3,immediate":     "234-10=1@02-01 510-01=3 616-05=2",
-		"Country;Operator;MCC;MNC;Rate EUR\nIndonesia;A;510;1, 21;0,03\nIndonesia;Rest;510;;0,5": "510-01=0.03 510-21=0.03 ID=0.5 EUR",
-		"Country,Dial code,MCC,MNC,Price\nCanada,1,,,1\nUSA,+1,310,260,2\nUSA,1 415,,,3":         "+1415=3 310-260=2 CA=1",
-		"Country,Country code,Old price,New price\nBrazil,55,1,2":                                "BR=2",
-		"All prices in EUR\nEffective from:,1 Feb 2027\ncountry,price\nID,1":                     "ID=1@02-01 EUR",
-		"country,price,status\nID,1,increase\nBR,,Deleted":                                       "BR=end ID=1",
-		"country,price,from\nID,1,2026-01-01\nID,2,2026-06-01\nID,3,2027-06-01":                  "ID=2@06-01 ID=3@06-01",
-		"country,price,from,valid to\nID,1,2027-02-01,2027-02-28\nID,2,2027-03-01,2027-03-31":    "ID=1@02-01 ID=2@03-01 ID=end@04-01",
+		"Country,Rate\nindonesia,0.042\nbra,1.250\nAsia\n*,0\nID,0.0420\n\nPrices exclude VAT":           "*=0 BR=1.25 ID=0.042",
+		"MCCMNC,Price,Effective\n23410,1,2027-02-01T00:00:00Z\n616005,2,\n510-1,3,immediate":             "234-10=1@02-01 510-01=3 616-05=2",
+		"Country;Operator;MCC;MNC;Rate EUR\nIndonesia;A;510;1, 21;0,03\nIndonesia;Rest;510;;0,5":         "510-01=0.03 510-21=0.03 ID=0.5 EUR",
+		"Country,Dial code,MCC,MNC,Price\nTotal,1416,,,6\nCanada,1,,,1\nUSA,+1,310,260,2\nUSA,1 415,,,3": "+1415=3 310-260=2 CA=1",
+		"Country,Country code,Old price,New price\nBrazil,55,1,2":                                        "BR=2",
+		"All prices in EUR\nEffective from:,1 Feb 2027\ncountry,price\nID,1":                             "ID=1@02-01 EUR",
+		"country,price,status\nID,1,increase\nBR,,Deleted":                                               "BR=end ID=1",
+		"country,price,from\nID,1,2026-01-01\nID,2,2026-06-01\nID,3,2027-06-01":                          "ID=2@06-01 ID=3@06-01",
+		"country,price,from,valid to\nID,1,2027-02-01,2027-02-28\nID,2,2027-03-01,2027-03-31":            "ID=1@02-01 ID=2@03-01 ID=end@04-01",
 	} {
 		if got := describeFile(file, FileFormat{}); got != want {
 			t.Errorf("%q gave %q, want %q", file, got, want)
