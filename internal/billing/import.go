@@ -191,4 +191,3 @@ func (f *rateFile) impliedCurrency(ctx context.Context, d *db.DB, id SheetID) (s
 	f.notes = append(f.notes, fmt.Sprintf("The sheet names no currency, so it is read in %s, like %s.", inUse[0], whose))
 	return inUse[0], nil
 }
-
