@@ -67,9 +67,9 @@ func (d *draft) finish() (content []byte, ok bool) {
 		if err == nil {
 			return content, true
 		}
-		problem, ok := errors.AsType[*config.Problem](err)
+		problem, ok := errors.AsType[*config.FileError](err)
 		if !ok {
-			problem = &config.Problem{Text: "a value is not UTF-8 text"}
+			problem = &config.FileError{Text: "a value is not UTF-8 text"}
 		}
 		i := slices.IndexFunc(d.settings, func(s setting) bool {
 			return s.key == problem.Key || strings.HasPrefix(problem.Key, s.key+"[")

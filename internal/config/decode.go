@@ -16,7 +16,7 @@ import (
 type decoder struct {
 	file     string
 	lines    map[string]int // by key
-	problems []*Problem
+	problems []*FileError
 	depth    int
 	values   int
 }
@@ -48,7 +48,7 @@ func (d *decoder) fail(key, format string, args ...any) {
 
 func (d *decoder) failAt(line int, key, format string, args ...any) {
 	if len(d.problems) < maxProblems && d.values <= maxValues {
-		d.problems = append(d.problems, &Problem{d.file, line, key, fmt.Sprintf(format, args...)})
+		d.problems = append(d.problems, &FileError{d.file, line, key, fmt.Sprintf(format, args...)})
 	}
 }
 
@@ -260,12 +260,12 @@ func (d *decoder) check(v reflect.Value, key string) {
 	}
 	earlier := d.problems
 	for _, one := range flatten(err) {
-		found, ok := errors.AsType[*Problem](one)
+		found, ok := errors.AsType[*FileError](one)
 		if !ok {
-			found = &Problem{Text: one.Error()}
+			found = &FileError{Text: one.Error()}
 		}
 		at := joinKey(key, found.Key)
-		if !slices.ContainsFunc(earlier, func(p *Problem) bool { return within(p.Key, at) || within(at, p.Key) }) {
+		if !slices.ContainsFunc(earlier, func(p *FileError) bool { return within(p.Key, at) || within(at, p.Key) }) {
 			d.fail(at, "%s", found.Text)
 		}
 	}

@@ -7,15 +7,15 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// Problem is one thing wrong with a settings file.
-type Problem struct {
+// FileError is one thing wrong with a settings file.
+type FileError struct {
 	File string
 	Line int    // 0 if it is about the whole file
 	Key  string // such as "smpp.address" or "limits[0].rate"
 	Text string
 }
 
-func (p *Problem) Error() string {
+func (p *FileError) Error() string {
 	place := p.File
 	if p.Line > 0 {
 		place = fmt.Sprintf("%s:%d", p.File, p.Line)
@@ -26,7 +26,7 @@ func (p *Problem) Error() string {
 // At reports a problem from a Check method. The key is relative to the struct being checked;
 // the reader adds the rest of it, the file and the line.
 func At(key, format string, args ...any) error {
-	return &Problem{Key: key, Text: fmt.Sprintf(format, args...)}
+	return &FileError{Key: key, Text: fmt.Sprintf(format, args...)}
 }
 
 // Item is the key of a list's element.

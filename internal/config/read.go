@@ -22,7 +22,7 @@ const (
 	maxProblems = 50
 )
 
-// Read fills the struct that into points to from a YAML file. Its error joins a *Problem for
+// Read fills the struct that into points to from a YAML file. Its error joins a *FileError for
 // everything that is wrong.
 //
 // Only fields with a yaml tag are read (`yaml:",inline"` embeds a struct). Other tags:
@@ -58,7 +58,7 @@ func ReadText(path string) ([]byte, error) {
 		return nil, err
 	}
 	if len(data) > maxBytes {
-		return nil, &Problem{File: path, Text: "is over 1 MiB, the limit for a settings file"}
+		return nil, &FileError{File: path, Text: "is over 1 MiB, the limit for a settings file"}
 	}
 	return data, nil
 }
@@ -72,7 +72,7 @@ func Parse(path string, data []byte, into any) error {
 	}
 	d := decoder{file: path, lines: map[string]int{"": max(root.Line, 1)}}
 	d.decode(root, reflect.ValueOf(into).Elem(), "", "")
-	slices.SortStableFunc(d.problems, func(a, b *Problem) int { return cmp.Compare(a.Line, b.Line) })
+	slices.SortStableFunc(d.problems, func(a, b *FileError) int { return cmp.Compare(a.Line, b.Line) })
 	var all []error
 	for _, p := range d.problems {
 		all = append(all, p)

@@ -16,16 +16,16 @@ import (
 var noBreakSpace = regexp.MustCompile(`(?m)^[ -]*(\w+:? *)?\x{A0}`)
 
 // parseYAML returns the root of a file's one document.
-func parseYAML(data []byte) (*yaml.Node, *Problem) {
+func parseYAML(data []byte) (*yaml.Node, *FileError) {
 	if at := noBreakSpace.FindIndex(data); at != nil {
-		return nil, &Problem{Line: lineAt(data, at[0]), Text: "has a no-break space: type an ordinary one in its place"}
+		return nil, &FileError{Line: lineAt(data, at[0]), Text: "has a no-break space: type an ordinary one in its place"}
 	}
 	roots, err := documents(data)
 	switch {
 	case err != nil:
-		return nil, &Problem{Line: failingLine(data, err), Text: explainSyntax(err)}
+		return nil, &FileError{Line: failingLine(data, err), Text: explainSyntax(err)}
 	case len(roots) > 1:
-		return nil, &Problem{Line: roots[1].Line, Text: "a second YAML document starts here: give it a file of its own"}
+		return nil, &FileError{Line: roots[1].Line, Text: "a second YAML document starts here: give it a file of its own"}
 	case len(roots) == 0:
 		return &yaml.Node{Kind: yaml.MappingNode}, nil
 	}
