@@ -2,6 +2,7 @@ package carriers
 
 import (
 	"errors"
+	"time"
 
 	"gatewayd/dlr"
 	"gatewayd/internal/phone"
@@ -13,6 +14,8 @@ import (
 type InboundRules struct {
 	Country string `yaml:"country" doc:"Where numbers in national form are from. By default the profile's country, if it has just one."`
 	To      string `yaml:"to" doc:"Our number, in place of whatever destination the carrier gives."`
+
+	PartsTimeout time.Duration `yaml:"parts_timeout" default:"10m" min:"1ms" doc:"How long a long message waits for a missing part before it is passed on incomplete."`
 }
 
 // Check puts both in the form that messages have.

@@ -56,7 +56,7 @@ func (r *Rules) Judge(receipt Receipt) Verdict {
 		return Verdict{Unmapped: true}
 	case pending:
 		return Verdict{}
-	case message.Delivered:
+	case message.Delivered, message.Sent:
 		return Verdict{State: state}
 	}
 	reason, ok := lookUp(r.Errors, receipt.Err)

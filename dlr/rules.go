@@ -23,7 +23,7 @@ type Rules struct {
 	Timeout          time.Duration             `yaml:"timeout" default:"72h" min:"1ms" doc:"How long after the submit a message with no final receipt becomes unknown."`
 	InDoubtWait      time.Duration             `yaml:"in_doubt_wait" default:"10m" doc:"How long an unanswered submit waits for a receipt to prove that it arrived."`
 	Query            bool                      `yaml:"query" default:"false" doc:"Ask with query_sm before timing out."`
-	Status           map[string]message.State  `yaml:"status" enum:"delivered,undelivered,expired,rejected,unknown,pending" doc:"The text's stat, or stat/err, and the state that it means."`
+	Status           map[string]message.State  `yaml:"status" enum:"delivered,sent,undelivered,expired,rejected,unknown,pending" doc:"The text's stat, or stat/err, and the state that it means."`
 	Errors           map[string]message.Reason `yaml:"errors" doc:"The carrier's err and the reason that it means."`
 	PreferErrorTLV   bool                      `yaml:"prefer_error_tlv" default:"false" doc:"Take err from the network_error_code TLV even when the text has one."`
 	Pattern          *regexp.Regexp            `yaml:"pattern" doc:"A regular expression for a private format, with groups named id, stat, err, to and text."`

@@ -3,6 +3,7 @@ package db
 import (
 	"encoding/binary"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/lib/pq/oid"
@@ -50,10 +51,23 @@ func Int8s[T any, N Integer](rows []T, get func(T) N) []byte {
 // IDs is an int8[] of the values themselves.
 func IDs[N Integer](ids []N) []byte { return Int8s(ids, func(id N) N { return id }) }
 
+// Flags is an int8[] of ones and zeros.
+func Flags[T any](rows []T, get func(T) bool) []byte {
+	return Int8s(rows, func(row T) int {
+		if get(row) {
+			return 1
+		}
+		return 0
+	})
+}
+
 // Texts is a text[]. Values must be UTF-8 without NUL.
 func Texts[T any, S ~string](rows []T, get func(T) S) []byte {
 	return array(oid.T_text, rows, 12, func(b []byte, row T) []byte { return appendBytes(b, get(row)) })
 }
+
+// Strings is a text[] of the values themselves.
+func Strings(values []string) []byte { return Texts(values, func(s string) string { return s }) }
 
 // Byteas is a bytea[].
 func Byteas[T any, S ~string | ~[]byte](rows []T, get func(T) S) []byte {
@@ -86,4 +100,9 @@ func (t *Time) Scan(value any) error {
 		*t = Time(time.UnixMicro(int64(binary.BigEndian.Uint64(b)) + postgresEpoch).UTC())
 	}
 	return nil
+}
+
+// Storable makes any string fit for a text column: valid UTF-8, no NUL, and at most a kilobyte.
+func Storable(s string) string {
+	return strings.ToValidUTF8(strings.ReplaceAll(s[:min(len(s), 1024)], "\x00", "\uFFFD"), "\uFFFD")
 }

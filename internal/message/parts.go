@@ -30,6 +30,8 @@ const (
 	Unanswered PartStates = "cq"
 	// Open parts can still be changed by a receipt.
 	Open PartStates = "cqau"
+	// Unreceipted parts may be at the carrier and have had no final receipt.
+	Unreceipted PartStates = "cqa"
 
 	unsent    PartStates = "wtx"
 	atCarrier PartStates = "aduefj"
@@ -71,6 +73,12 @@ func (p Parts) State(number int) PartState { return PartState(p[number-1] | lowe
 
 // Reported says whether the carrier sends a receipt when that part is delivered.
 func (p Parts) Reported(number int) bool { return p[number-1]&lowerCase == 0 }
+
+// DrawsReceipt says whether any receipt may come for that part. Where no part's delivery is
+// reported, each may still draw a receipt of its failure.
+func (p Parts) DrawsReceipt(number int) bool {
+	return p.Reported(number) || strings.ToLower(string(p)) == string(p)
+}
 
 // Count is how many parts are in one of the states.
 func (p Parts) Count(set PartStates) (n int) {

@@ -149,7 +149,7 @@ CREATE TABLE nodes (
     seen_at timestamptz NOT NULL,
     wants   text[] NOT NULL, -- leases that it could hold
     holds   text[] NOT NULL,
-    working text[] NOT NULL  -- those of them that are in good health
+    failing text[] NOT NULL  -- those of them whose work is not going well
 );
 
 -- When any node last reached the database. Its one row also puts heartbeats in order.

@@ -1,0 +1,49 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"gatewayd/carriers"
+	"gatewayd/internal/message"
+	"gatewayd/internal/receipts"
+)
+
+type carrierReceiptsCmd struct {
+	Carrier string `arg:"" help:"The carrier's name."`
+	Limit   int    `help:"How many of the latest to list." default:"50"`
+	JSON    bool   `help:"Print JSON."`
+}
+
+type receiptForReview struct {
+	At      time.Time             `json:"at"`
+	Result  message.ReceiptResult `json:"result"`
+	Message message.ID            `json:"message_id,omitzero"`
+	Receipt string                `json:"receipt"`
+}
+
+func (c *carrierReceiptsCmd) Run(ctx context.Context, app *app) error {
+	d, err := app.database(ctx)
+	if err != nil {
+		return err
+	}
+	stored, err := receipts.ForReview(ctx, d, c.Carrier, c.Limit)
+	if err != nil {
+		return err
+	}
+	list := make([]receiptForReview, len(stored))
+	for i, r := range stored {
+		list[i] = receiptForReview{r.At, r.Result, r.Message, carriers.DescribeReceipt(r.Raw)}
+	}
+	if c.JSON {
+		return app.printJSON(list)
+	}
+	if len(list) == 0 {
+		fmt.Fprintf(app.out, "No receipt of %s needs a review.\n", c.Carrier)
+	}
+	for _, r := range list {
+		fmt.Fprintf(app.out, "%s  %-13s %s\n", r.At.Format(time.DateTime), r.Result, r.Receipt)
+	}
+	return nil
+}

@@ -1,0 +1,32 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"gatewayd/carriers"
+	"gatewayd/internal/ops"
+)
+
+type carrierReloadCmd struct{}
+
+func (carrierReloadCmd) Run(ctx context.Context, app *app) error {
+	cfg, err := app.config()
+	if err != nil {
+		return err
+	}
+	profiles, err := carriers.LoadDir(cfg.CarriersDir)
+	if err != nil {
+		return fmt.Errorf("nothing was reloaded:\n%w", err)
+	}
+	d, err := app.database(ctx)
+	if err != nil {
+		return err
+	}
+	nodes, err := ops.Reload(ctx, d)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(app.out, "Valid profiles: %d. Nodes that will reread theirs within a second: %d.\n", len(profiles), nodes)
+	return err
+}

@@ -1,0 +1,99 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"gatewayd/internal/account"
+	"gatewayd/internal/cluster"
+	"gatewayd/internal/db"
+	"gatewayd/internal/intake"
+	"gatewayd/internal/message"
+	"gatewayd/internal/ops"
+	"gatewayd/internal/run"
+)
+
+type sendCmd struct {
+	sendRequest `embed:""`
+	Class       message.Class `help:"otp, transactional or marketing." default:"transactional"`
+	Wait        time.Duration `help:"How long to follow the message." default:"1m"`
+	JSON        bool          `help:"Print only the message's history at the end, as JSON."`
+}
+
+type sendRequest struct {
+	Account  string            `json:"account" help:"The account that pays." required:""`
+	To       string            `json:"to" help:"The recipient's number." required:""`
+	Text     string            `json:"text" help:"The text." required:""`
+	From     string            `json:"from,omitzero" help:"The sender, if the account has no default."`
+	ValidFor string            `json:"valid_for,omitzero" help:"Such as 90s."`
+	Params   map[string]string `json:"params,omitzero" name:"param" help:"A value for a vendor TLV, as NAME=VALUE."`
+	Flash    bool              `json:"flash,omitzero" help:"Show it at once, without storing it on the phone."`
+	ID       string            `json:"request_id" kong:"-"`
+}
+
+func (c *sendCmd) Run(ctx context.Context, app *app) error {
+	d, a, err := app.account(ctx, c.Account)
+	if err != nil {
+		return err
+	}
+	if nodes, err := cluster.Running(ctx, d); err != nil || nodes == 0 {
+		return cmp.Or(err, errors.New("no gateway is running, so nothing was sent: start one with gatewayd serve"))
+	}
+	c.ID = "send-" + rand.Text()
+	body, err := json.Marshal(c.sendRequest)
+	if err != nil {
+		return err
+	}
+	if err := ops.Send(ctx, d, a.Name, c.Class, body); err != nil {
+		return err
+	}
+	h, err := c.follow(ctx, app, d, a)
+	if err == nil && h != nil && c.JSON {
+		err = app.printJSON(h)
+	}
+	switch {
+	case err != nil:
+		return err
+	case h == nil || !h.State.Final():
+		return fmt.Errorf("the message has no final state yet; do not send it again, but look later with: gatewayd trace %s", c.ID)
+	case !h.State.Succeeded():
+		return fmt.Errorf("the message ended as %s (%s): %s", h.State, h.Reason, h.Detail)
+	}
+	return nil
+}
+
+// follow prints each step once, and returns the last history that it saw, if any.
+func (c *sendCmd) follow(ctx context.Context, app *app, d *db.DB, a *account.Account) (h *ops.History, err error) {
+	accounts, err := account.LoadDirectory(ctx, d)
+	if err != nil {
+		return nil, err
+	}
+	var shown []ops.Step
+	for until := time.Now().Add(c.Wait); time.Now().Before(until) && (h == nil || !h.State.Final()) && run.Sleep(ctx, 100*time.Millisecond); {
+		id, err := intake.Find(ctx, d, a.ID, c.ID)
+		if err != nil {
+			return nil, err
+		} else if id == 0 {
+			continue
+		}
+		if h, err = ops.Trace(ctx, d, accounts, id); err != nil {
+			return nil, err
+		} else if c.JSON {
+			continue
+		}
+		if shown == nil {
+			fmt.Fprintf(app.out, "Message %s\n", id)
+		}
+		printSteps(app.out, slices.DeleteFunc(slices.Clone(h.Steps), func(s ops.Step) bool {
+			return slices.ContainsFunc(shown, func(old ops.Step) bool { return old.What == s.What && old.At.Equal(s.At) })
+		}))
+		shown = h.Steps
+	}
+	return h, nil
+}

@@ -1,0 +1,43 @@
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"runtime/pprof"
+	"syscall"
+
+	"gatewayd/internal/daemon"
+)
+
+type serveCmd struct {
+	CPUProfile string `help:"Write a CPU profile of the whole run." env:"GATEWAYD_CPU_PROFILE" placeholder:"FILE"`
+}
+
+// gcPercent trades a few tens of megabytes for fewer collections of the daemon's small heap.
+const gcPercent = 250
+
+func (c *serveCmd) Run(ctx context.Context, app *app) error {
+	reload := make(chan os.Signal, 1)
+	signal.Notify(reload, syscall.SIGHUP)
+	cfg, err := app.config()
+	if err != nil {
+		return err
+	}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
+	if c.CPUProfile != "" {
+		file, err := os.Create(c.CPUProfile)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		if err := pprof.StartCPUProfile(file); err != nil {
+			return err
+		}
+		defer pprof.StopCPUProfile()
+	}
+	return daemon.Run(ctx, cfg, app.logger(), reload)
+}

@@ -1,0 +1,75 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"gatewayd/internal/account"
+	"gatewayd/internal/ops"
+)
+
+type traceCmd struct {
+	Query   string `arg:"" help:"A message id, request id, carrier's id or phone number."`
+	Account string `help:"Look only at this account's messages."`
+	JSON    bool   `help:"Print JSON."`
+}
+
+const traceCandidates = 20
+
+func (c *traceCmd) Run(ctx context.Context, app *app) error {
+	d, err := app.database(ctx)
+	if err != nil {
+		return err
+	}
+	ids, err := ops.Find(ctx, d, c.Query, traceCandidates)
+	if err != nil {
+		return err
+	}
+	accounts, err := account.LoadDirectory(ctx, d)
+	if err != nil {
+		return err
+	}
+	var found []*ops.History
+	for _, id := range ids {
+		h, err := ops.Trace(ctx, d, accounts, id)
+		if err != nil {
+			return err
+		}
+		found = append(found, h)
+	}
+	found = slices.DeleteFunc(found, func(h *ops.History) bool { return c.Account != "" && h.Account != c.Account })
+	if len(found) == 0 {
+		return fmt.Errorf("no message has the id, request id, carrier's id or number %q", c.Query)
+	}
+	for _, other := range found[1:] {
+		fmt.Fprintf(os.Stderr, "Also fits: %s (%s, %s, %s)\n", other.ID, other.Account, other.ID.Time().Format("2006-01-02 15:04:05"), other.State)
+	}
+	if c.JSON {
+		return app.printJSON(found[0])
+	}
+	printHeading(app.out, found[0])
+	printSteps(app.out, found[0].Steps)
+	return nil
+}
+
+func printHeading(w io.Writer, h *ops.History) {
+	fmt.Fprintf(w, "Message %s is %s\n", h.ID, h.State)
+	fmt.Fprintf(w, "  account %s, request %q\n  from %q to %q %s\n", h.Account, h.RequestID, h.From, h.To, strings.TrimSpace(h.Country+" "+h.Network))
+	if h.Carrier != "" {
+		fmt.Fprintf(w, "  through %s: %s\n", h.Carrier, h.Route)
+	}
+	fmt.Fprintf(w, "  valid until %s\n", h.ExpiresAt.Format("2006-01-02 15:04:05 MST"))
+	if len(h.Parts) > 1 {
+		fmt.Fprintf(w, "  parts: %s\n", strings.Join(h.Parts, ", "))
+	}
+}
+
+func printSteps(w io.Writer, steps []ops.Step) {
+	for _, s := range steps {
+		fmt.Fprintf(w, "%s  %-16s %s\n", s.At.UTC().Format("2006-01-02 15:04:05.000"), s.What, s.Detail)
+	}
+}

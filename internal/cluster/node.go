@@ -1,0 +1,182 @@
+// Package cluster lets any number of nodes share one database: who is alive, and who holds which
+// lease. One node is a cluster of one.
+package cluster
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/lib/pq"
+
+	"gatewayd/internal/db"
+	"gatewayd/internal/message"
+)
+
+const (
+	// BeatInterval is how often Beat should be called.
+	BeatInterval = time.Second
+	// leaseTime is how long a silent node keeps its leases. The node itself stops trusting them
+	// sooner, so two holders never overlap.
+	leaseTime = 8 * time.Second
+	trustTime = leaseTime - 1500*time.Millisecond
+	// outageAfter is the silence of all nodes that counts as our own downtime.
+	outageAfter = 3 * time.Second
+)
+
+// Node is this process. Each start is a new node, so its ID is the epoch of its leases and claims.
+type Node struct {
+	ID   int64
+	Name string
+
+	db           *db.DB
+	born         time.Time
+	trustedUntil atomic.Int64 // nanoseconds after born, on the monotonic clock
+	view         atomic.Pointer[View]
+}
+
+// Join makes a new node. An earlier one of the same name is taken to be dead, so the name must
+// be something that only one process can have, such as a listening address on a host.
+func Join(ctx context.Context, d *db.DB, name string) (*Node, error) {
+	ids, err := db.Column[int64](ctx, d, `
+		WITH earlier AS (DELETE FROM nodes WHERE name = $1) SELECT nextval('node_ids')`, name)
+	if err != nil {
+		return nil, err
+	}
+	n := &Node{ID: ids[0], Name: name, db: d, born: time.Now()}
+	n.view.Store(&View{})
+	return n, nil
+}
+
+// Leave gives up all leases at once. Nothing that they cover may still be running.
+func (n *Node) Leave(ctx context.Context) error {
+	n.trustedUntil.Store(0)
+	return n.db.Run(ctx, `DELETE FROM nodes WHERE id = $1`, n.ID)
+}
+
+// Trusted reports whether this node's leases are known to hold right now. It is cheap.
+func (n *Node) Trusted() bool { return int64(time.Since(n.born)) < n.trustedUntil.Load() }
+
+// View is the cluster as of the last beat.
+func (n *Node) View() *View { return n.view.Load() }
+
+// Runs reports whether this node is the one to run a job that must run only once.
+func (n *Node) Runs(job string) bool { return n.Trusted() && slices.Contains(n.View().Mine, job) }
+
+// Report is what a node says of itself at each beat.
+type Report struct {
+	Wants   []string // leases that it could hold; those with the same name up to "/" are spread
+	InUse   []string // leases that it cannot give up yet
+	Failing []string // leases whose work is not going well
+}
+
+// Beat renews, takes and gives up leases. It calls apply with the result before the node trusts
+// its leases again, so that a node that was frozen first drops what it has lost.
+func (n *Node) Beat(ctx context.Context, report Report, apply func(*View)) error {
+	started := time.Since(n.born)
+	var view *View
+	err := n.db.Tx(ctx, func(tx *db.Tx) (err error) {
+		view, err = n.beat(ctx, tx, report)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	n.view.Store(view)
+	apply(view)
+	n.trustedUntil.Store(int64(started + trustTime))
+	return nil
+}
+
+func (n *Node) beat(ctx context.Context, tx *db.Tx, report Report) (*View, error) {
+	if err := takePulse(ctx, tx); err != nil {
+		return nil, err
+	}
+	view, err := Look(ctx, tx)
+	if err != nil {
+		return nil, err
+	}
+	i, found := slices.BinarySearchFunc(view.Members, n.ID, func(m Member, id int64) int { return int(m.ID - id) })
+	if !found {
+		view.Members = slices.Insert(view.Members, i, Member{ID: n.ID, Name: n.Name})
+	}
+	me := &view.Members[i]
+	before := *me
+	me.Wants = report.Wants
+	view.Mine, me.Holds = divide(view.Members, i, report.InUse)
+	me.Failing = slices.DeleteFunc(slices.Clone(report.Failing), func(l string) bool { return !slices.Contains(view.Mine, l) })
+	if found && slices.Equal(before.Wants, me.Wants) && slices.Equal(before.Holds, me.Holds) && slices.Equal(before.Failing, me.Failing) {
+		return view, tx.Run(ctx, `UPDATE nodes SET seen_at = clock_timestamp() WHERE id = $1`, n.ID)
+	}
+	return view, tx.Run(ctx, `
+		INSERT INTO nodes (id, name, seen_at, wants, holds, failing)
+		VALUES ($1, $2, clock_timestamp(), $3::text[], $4::text[], $5::text[])
+		ON CONFLICT (id) DO UPDATE SET seen_at = excluded.seen_at, wants = $3, holds = $4, failing = $5`,
+		n.ID, n.Name, db.Strings(me.Wants), db.Strings(me.Holds), db.Strings(me.Failing))
+}
+
+// takePulse waits for other nodes' beats and removes the dead. After a time in which no node
+// reached the database, all get a full lease time to show that they are still there.
+func takePulse(ctx context.Context, tx *db.Tx) error {
+	return tx.Run(ctx, `
+		WITH last AS (
+			SELECT seen_at, clock_timestamp() AS now FROM (SELECT seen_at FROM pulse FOR UPDATE) locked),
+		outage AS (
+			INSERT INTO outages SELECT seen_at, now FROM last WHERE now - seen_at > $1 * interval '1 ms' RETURNING ended_at),
+		spared AS (
+			UPDATE nodes SET seen_at = ended_at FROM outage),
+		dead AS (
+			DELETE FROM nodes USING last
+			WHERE last.now - nodes.seen_at > $2 * interval '1 ms' AND NOT EXISTS (SELECT FROM outage))
+		UPDATE pulse SET seen_at = now FROM last`, outageAfter.Milliseconds(), leaseTime.Milliseconds())
+}
+
+// Member is a live node.
+type Member struct {
+	ID                    int64
+	Name                  string
+	Wants, Holds, Failing []string
+}
+
+// View is the cluster at one moment. It never changes.
+type View struct {
+	Members []Member // by ID
+	Outages message.Outages
+	Mine    []string // the leases that this node should be using
+}
+
+// Look reads the cluster without taking part in it.
+func Look(ctx context.Context, r db.Runner) (*View, error) {
+	view := &View{}
+	err := r.Each(ctx, `SELECT id, name, wants, holds, failing FROM nodes ORDER BY id`, func(rows *sql.Rows) error {
+		var m Member
+		err := rows.Scan(&m.ID, &m.Name, pq.Array(&m.Wants), pq.Array(&m.Holds), pq.Array(&m.Failing))
+		view.Members = append(view.Members, m)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	err = r.Each(ctx, `
+		SELECT started_at, ended_at FROM (SELECT * FROM outages ORDER BY started_at DESC LIMIT 200) latest ORDER BY started_at`,
+		func(rows *sql.Rows) error {
+			var o message.Outage
+			err := rows.Scan(&o.From, &o.To)
+			view.Outages = append(view.Outages, o)
+			return err
+		})
+	return view, err
+}
+
+// Alive reports whether the node is a member.
+func (v *View) Alive(node int64) bool {
+	return slices.ContainsFunc(v.Members, func(m Member) bool { return m.ID == node })
+}
+
+// Running counts the nodes whose leases still hold.
+func Running(ctx context.Context, r db.Runner) (int, error) {
+	ids, err := db.Column[int64](ctx, r, `SELECT id FROM nodes WHERE seen_at > now() - $1 * interval '1 ms'`, leaseTime.Milliseconds())
+	return len(ids), err
+}

@@ -1,0 +1,223 @@
+// Package daemon assembles the gateway: every service, and the order in which they stop.
+package daemon
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"gatewayd/carriers"
+	"gatewayd/internal/cluster"
+	"gatewayd/internal/config"
+	"gatewayd/internal/db"
+	"gatewayd/internal/dispatch"
+	"gatewayd/internal/events"
+	"gatewayd/internal/inbound"
+	"gatewayd/internal/intake"
+	"gatewayd/internal/lifecycle"
+	"gatewayd/internal/message"
+	"gatewayd/internal/receipts"
+	"gatewayd/internal/run"
+	"gatewayd/queue"
+)
+
+const (
+	refreshInterval = 500 * time.Millisecond
+	// publishGrace is how long a stop waits for the broker to take the last events. Those that it
+	// does not take stay in the database for the next node.
+	publishGrace = 2 * time.Second
+)
+
+type daemon struct {
+	cfg      *config.Config
+	log      *slog.Logger
+	profiles *profiles
+	metrics  *metrics
+	broker   *queue.Broker
+
+	// db serves the way of a message, patient whatever may take long, and beats only the
+	// heartbeat, which must never wait for a connection.
+	db, patient, beats *db.DB
+
+	started  atomic.Bool // the fields below are set
+	node     *cluster.Node
+	life     *lifecycle.Lifecycle
+	intake   *intake.Service
+	dispatch *dispatch.Service
+	receipts *receipts.Service
+	inbound  *inbound.Service
+	fleet    *carriers.Fleet
+	binds    *binds
+}
+
+// Run is the gateway. It waits for PostgreSQL and RabbitMQ for as long as they are away, rereads
+// the profiles on each signal from reload, and stops cleanly when ctx ends.
+func Run(ctx context.Context, cfg *config.Config, log *slog.Logger, reload <-chan os.Signal) error {
+	slog.SetDefault(log)
+	d := &daemon{cfg: cfg, log: log, broker: queue.New(cfg.AMQP.URL.Reveal(), log)}
+	if err := d.open(); err != nil {
+		return err
+	}
+	defer func() { _ = errors.Join(d.db.Close(), d.patient.Close(), d.beats.Close()) }()
+
+	outer := newStage(ctx)
+	defer outer.stop()
+	name, err := d.listen(outer)
+	if err != nil {
+		return err
+	}
+	outer.start(func(ctx context.Context) { _ = d.broker.Run(ctx) }) // its URLs have been checked
+	if err := d.start(ctx, name); err != nil {
+		if ctx.Err() != nil {
+			return nil
+		}
+		return err
+	}
+	d.serve(ctx, reload)
+	return nil
+}
+
+func (d *daemon) open() (err error) {
+	if d.profiles, err = loadProfiles(d.cfg.CarriersDir); err != nil {
+		return err
+	}
+	for _, url := range d.cfg.AMQP.URL.Reveal() {
+		if err := queue.CheckURL(url); err != nil {
+			return err
+		}
+	}
+	url := d.cfg.Postgres.URL.Reveal()
+	if d.patient, err = db.Open(url); err != nil {
+		return err
+	}
+	if d.db, err = db.OpenBounded(url); err != nil {
+		return err
+	}
+	d.beats, err = db.OpenBounded(url)
+	d.metrics = newMetrics(d)
+	return err
+}
+
+// start waits for the database and builds the services.
+func (d *daemon) start(ctx context.Context, name string) error {
+	var tooNew error
+	err := run.Persist(ctx, "reach PostgreSQL", func(ctx context.Context) error {
+		err := d.patient.Migrate(ctx)
+		if _, ok := errors.AsType[*db.TooNewError](err); ok {
+			tooNew = err
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if d.node, err = cluster.Join(ctx, d.beats, name); err != nil {
+			return err
+		}
+		d.life = lifecycle.New(d.db, d.node)
+		return errors.Join(d.life.Refresh(ctx), d.profiles.watch(ctx, d.db))
+	})
+	if err = errors.Join(err, tooNew); err != nil {
+		return err
+	}
+	d.intake, d.dispatch = intake.New(d.life), dispatch.New(d.life, d.broker)
+	d.receipts, d.inbound = receipts.New(d.life), inbound.New(d.life)
+	d.life.Due.Handle(events.Kind, (&events.Publisher{Broker: d.broker, Accounts: d.life.Accounts}).Publish)
+	d.fleet = carriers.NewFleet(gateway{d.dispatch, d}, d.log)
+	d.binds = newBinds(d.life, d.fleet, d.profiles)
+	d.receipts.Query = d.fleet.Query
+	d.life.Changed, d.intake.Counted, d.receipts.Counted = d.metrics.messageChanged, d.metrics.request, d.metrics.receipt
+	d.started.Store(true)
+	d.log.InfoContext(ctx, "started", "node", name, "carriers", len(d.profiles.get()))
+	return nil
+}
+
+// serve runs the services until ctx ends, and then stops them in the order of a message's way.
+func (d *daemon) serve(ctx context.Context, reload <-chan os.Signal) {
+	patience, giveUp := context.WithCancel(context.WithoutCancel(ctx))
+	defer giveUp()
+	taking, recording, working, beating := newStage(ctx), newStage(ctx), newStage(ctx), newStage(ctx)
+
+	beating.every("heartbeat", cluster.BeatInterval, d.binds.wake, d.binds.beat)
+	beating.start(d.binds.followFleet)
+	select {
+	case <-d.binds.joined:
+	case <-ctx.Done():
+	}
+	working.start(d.life.Due.Run)
+	working.every("refresh accounts and rates", refreshInterval, nil, d.life.Refresh)
+	working.every("declare queues", refreshInterval/2, nil, d.declare)
+	recording.start(func(ctx context.Context) { d.receipts.Run(ctx, patience) })
+	recording.start(func(ctx context.Context) { d.inbound.Run(ctx, patience) })
+	for _, class := range message.Classes {
+		taking.start(func(ctx context.Context) { d.intake.Consume(ctx, d.broker, queue.SubmitQueue(class)) })
+	}
+	taking.start(func(ctx context.Context) { d.intake.Consume(ctx, d.broker, queue.DeadQueue) })
+	taking.start(func(ctx context.Context) { d.profiles.follow(ctx, reload, d.binds.wake) })
+	taking.every("notice the reload command", refreshInterval, nil, d.profiles.orders.Refresh)
+	taking.every("review stored receipts", refreshInterval, nil, d.reviewReceipts)
+	taking.every("move stranded messages", refreshInterval/2, nil, d.whenRunning(rerouteJob, d.reroute))
+	taking.every("count the backlog", time.Second, nil, d.metrics.countBacklog)
+	taking.every("tidy up", time.Minute, nil, d.tidy)
+
+	<-ctx.Done()
+	d.log.InfoContext(ctx, "stopping")
+	deadline, cancel := context.WithTimeout(patience, d.cfg.ShutdownTimeout)
+	defer cancel()
+	defer time.AfterFunc(d.cfg.ShutdownTimeout+time.Second, giveUp).Stop()
+	taking.cancel()
+	d.fleet.Stop(deadline)
+	taking.stop()
+	recording.stop()
+	publishing, cancel := context.WithTimeout(deadline, publishGrace)
+	defer cancel()
+	d.life.Due.Drain(publishing)
+	working.stop()
+	beating.stop()
+	if err := d.node.Leave(patience); err != nil {
+		d.log.WarnContext(ctx, "could not hand the binds over; other nodes take them when the lease ends", "err", err)
+	}
+}
+
+// stage is services that stop together, when told to and not before.
+type stage struct {
+	ctx     context.Context
+	cancel  context.CancelFunc
+	running sync.WaitGroup
+}
+
+func newStage(ctx context.Context) *stage {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	return &stage{ctx: ctx, cancel: cancel}
+}
+
+func (s *stage) start(service func(context.Context)) { s.running.Go(func() { service(s.ctx) }) }
+
+func (s *stage) every(name string, interval time.Duration, wake <-chan struct{}, job func(context.Context) error) {
+	s.start(func(ctx context.Context) { run.Every(ctx, name, interval, wake, job) })
+}
+
+func (s *stage) stop() {
+	s.cancel()
+	s.running.Wait()
+}
+
+// gateway is the daemon as the binds see it.
+type gateway struct {
+	*dispatch.Service
+	d *daemon
+}
+
+func (g gateway) Record(s message.Submit, recorded func()) { g.d.receipts.Record(s, recorded) }
+func (g gateway) MayWrite() bool                           { return g.d.node.Trusted() }
+func (g gateway) Deliver(delivery carriers.Delivery)       { g.d.deliver(delivery) }
+
+func (d *daemon) deliver(delivery carriers.Delivery) {
+	if delivery.Receipt != nil {
+		d.receipts.Receive(delivery)
+	} else {
+		d.inbound.Receive(delivery)
+	}
+}

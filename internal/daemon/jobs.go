@@ -1,0 +1,50 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"gatewayd/internal/lifecycle"
+	"gatewayd/queue"
+)
+
+// The leases of jobs that only one node runs. No carrier's name has a colon.
+const rerouteJob = "job:reroute"
+
+var jobs = []string{rerouteJob}
+
+func (d *daemon) whenRunning(job string, do func(context.Context) error) func(context.Context) error {
+	return func(ctx context.Context) error {
+		if !d.node.Runs(job) {
+			return nil
+		}
+		return do(ctx)
+	}
+}
+
+func (d *daemon) reroute(ctx context.Context) error {
+	for {
+		if unfinished, err := d.dispatch.Reroute(ctx, d.binds.stranded); err != nil || !unfinished {
+			return err
+		}
+	}
+}
+
+func (d *daemon) declare(ctx context.Context) error {
+	topology := queue.Topology{OnCreate: d.dispatch.DispatchAgain}
+	for _, p := range d.profiles.get() {
+		topology.Carriers = append(topology.Carriers, p.Name)
+	}
+	for _, a := range d.life.Accounts.Get().All() {
+		if a.EventQueue {
+			topology.EventQueues = append(topology.EventQueues, a.Name)
+		}
+	}
+	return d.broker.Declare(ctx, topology)
+}
+
+// tidy is safe for all nodes to run.
+func (d *daemon) tidy(ctx context.Context) error {
+	return errors.Join(d.db.MakePartitions(ctx, time.Now()), d.db.ForgetOldWriters(ctx), lifecycle.ForgetEmptyStretches(ctx, d.db))
+}

@@ -1,0 +1,57 @@
+// Package deadletter keeps what could not be handled, each with the reason why.
+package deadletter
+
+import (
+	"context"
+
+	"gatewayd/internal/db"
+	"gatewayd/internal/message"
+)
+
+// Reasons for which a request is a dead letter. A message that is one has its own reason.
+const (
+	NotJSON        = "not_json"
+	TooLarge       = "too_large"
+	BadBatch       = "bad_batch"
+	UnknownClass   = "unknown_class"
+	UnknownAccount = "unknown_account"
+	NotVerified    = "not_verified"
+	NoRequestID    = "no_request_id"
+	Unstorable     = "unstorable"
+	Redelivered    = "delivery_limit"
+)
+
+// Letter is a request that became no message, or a message that an operator may want to replay.
+type Letter struct {
+	Reason, Detail     string
+	Account, RequestID string     // as the request gave them
+	Class              string     // the routing key
+	Publisher          string     // the verified user_id
+	Carrier            string     // for a message
+	Message            message.ID // or 0
+	Body               []byte     // for a request
+}
+
+// Add stores letters with the transaction.
+func Add(ctx context.Context, tx *db.Tx, letters []Letter) error {
+	if len(letters) == 0 {
+		return nil
+	}
+	text := func(get func(Letter) string) []byte {
+		return db.Texts(letters, func(l Letter) string { return db.Storable(get(l)) })
+	}
+	return tx.Run(ctx, `
+		INSERT INTO dead_letters (reason, detail, account, request_id, class, publisher, carrier, message_id, body)
+		SELECT reason, detail, account, request_id, class, publisher, carrier, nullif(message_id, 0), body
+		FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::text[], $8::int8[], $9::bytea[])
+			AS l(reason, detail, account, request_id, class, publisher, carrier, message_id, body)`,
+		text(func(l Letter) string { return l.Reason }),
+		text(func(l Letter) string { return l.Detail }),
+		text(func(l Letter) string { return l.Account }),
+		text(func(l Letter) string { return l.RequestID }),
+		text(func(l Letter) string { return l.Class }),
+		text(func(l Letter) string { return l.Publisher }),
+		text(func(l Letter) string { return l.Carrier }),
+		db.Int8s(letters, func(l Letter) message.ID { return l.Message }),
+		db.Byteas(letters, func(l Letter) []byte { return l.Body }))
+}

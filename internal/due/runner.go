@@ -1,0 +1,214 @@
+package due
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"gatewayd/internal/db"
+	"gatewayd/internal/run"
+)
+
+const (
+	pollInterval   = 200 * time.Millisecond
+	rescueInterval = time.Second
+	workersPerKind = 16
+)
+
+// Handler does the joined work of one or more rows. After an error it is called again, with
+// growing pauses. To keep only part of the work for that call, return *Unfinished.
+type Handler func(ctx context.Context, key string, payload []byte) error
+
+// Unfinished is a failure after which only Payload is left to do.
+type Unfinished struct { //nolint:errname // it reads as what it carries
+	Items   int
+	Payload []byte
+	Cause   error
+}
+
+func (u *Unfinished) Error() string { return u.Cause.Error() }
+
+// Table adds work and, in a daemon, runs it.
+type Table struct {
+	db       *db.DB
+	node     int64
+	handlers map[Kind]handler
+	woken    run.Signal
+
+	mu    sync.Mutex
+	lanes map[lane]*laneState // those with work or a worker
+}
+
+type lane struct {
+	kind Kind
+	key  string
+}
+
+type laneState struct{ running, dirty bool }
+
+type handler struct {
+	do      Handler
+	workers chan struct{}
+}
+
+// New is for the given node, or 0 in a process that leaves its work to the daemons.
+func New(d *db.DB, node int64) *Table {
+	return &Table{db: d, node: node, handlers: map[Kind]handler{}, woken: run.NewSignal(), lanes: map[lane]*laneState{}}
+}
+
+// Handle must be called before Run.
+func (t *Table) Handle(kind Kind, h Handler) {
+	t.handlers[kind] = handler{h, make(chan struct{}, workersPerKind)}
+}
+
+func (t *Table) wake(l lane) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.lanes[l] == nil {
+		t.lanes[l] = &laneState{}
+	}
+	t.lanes[l].dirty = true
+	t.woken.Raise()
+}
+
+// Run does this node's work, and takes over what falls due and what dead nodes left.
+func (t *Table) Run(ctx context.Context) {
+	var wg sync.WaitGroup
+	defer wg.Wait()
+	wg.Go(func() { run.Every(ctx, "take due work", pollInterval, nil, t.adopt) })
+	wg.Go(func() { run.Every(ctx, "rescue due work", rescueInterval, nil, t.rescue) })
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-t.woken:
+		}
+		t.mu.Lock()
+		for l, state := range t.lanes {
+			if h, known := t.handlers[l.kind]; known && !state.running {
+				state.running = true
+				wg.Go(func() { t.work(ctx, l, h) })
+			}
+		}
+		t.mu.Unlock()
+	}
+}
+
+// Drain waits until no work is under way, or ctx ends.
+func (t *Table) Drain(ctx context.Context) {
+	for {
+		t.mu.Lock()
+		idle := len(t.lanes) == 0
+		t.mu.Unlock()
+		if idle || !run.Sleep(ctx, 5*time.Millisecond) {
+			return
+		}
+	}
+}
+
+func (t *Table) wakeEach(rows *sql.Rows) error {
+	var l lane
+	err := rows.Scan(&l.kind, &l.key)
+	t.wake(l)
+	return err
+}
+
+func (t *Table) adopt(ctx context.Context) error {
+	return t.db.Each(ctx, `
+		WITH taken AS (
+			UPDATE due SET node = $1 WHERE id = ANY(ARRAY(
+				SELECT id FROM due WHERE node = 0 AND due_at <= $2 ORDER BY due_at LIMIT 2000 FOR UPDATE SKIP LOCKED))
+			RETURNING kind, key)
+		SELECT DISTINCT kind, key FROM taken`, t.wakeEach, t.node, time.Now())
+}
+
+// rescue frees the rows of nodes that are gone, and finds our own whose wake-up was lost with
+// the answer to a commit. It hops from lane to lane through the index, however long they are.
+func (t *Table) rescue(ctx context.Context) error {
+	return t.db.Each(ctx, `
+		WITH RECURSIVE lanes AS (
+			(SELECT node, kind, key FROM due WHERE node <> 0 ORDER BY node, kind, key LIMIT 1)
+			UNION ALL
+			SELECT next.* FROM lanes, LATERAL (
+				SELECT node, kind, key FROM due
+				WHERE node <> 0 AND (node, kind, key) > (lanes.node, lanes.kind, lanes.key)
+				ORDER BY node, kind, key LIMIT 1) next),
+		freed AS (
+			UPDATE due SET node = 0 WHERE id = ANY(ARRAY(
+				SELECT id FROM due WHERE node <> 0 AND node = ANY(ARRAY(
+					SELECT node FROM lanes WHERE node <> $1 EXCEPT SELECT id FROM nodes))
+				LIMIT 20000 FOR UPDATE SKIP LOCKED)))
+		SELECT kind, key FROM lanes WHERE node = $1`, t.wakeEach, t.node)
+}
+
+func (t *Table) work(ctx context.Context, l lane, h handler) {
+	for t.stillDirty(l) {
+		for pause, more := run.NewBackoff(50*time.Millisecond, 2*time.Second), true; more; {
+			var err error
+			h.workers <- struct{}{}
+			more, err = t.step(ctx, l, h.do)
+			<-h.workers
+			if ctx.Err() != nil {
+				return
+			}
+			if err != nil {
+				if pause.Tries()%60 == 3 {
+					slog.WarnContext(ctx, "work is held up; trying again", "kind", l.kind, "key", l.key, "err", err)
+				}
+				more = pause.Wait(ctx)
+			}
+		}
+	}
+}
+
+// stillDirty retires the lane's worker if nothing was added since it last asked.
+func (t *Table) stillDirty(l lane) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	state := t.lanes[l]
+	if !state.dirty {
+		delete(t.lanes, l)
+		return false
+	}
+	state.dirty = false
+	return true
+}
+
+// step does the lane's oldest rows, and reports whether more were waiting.
+func (t *Table) step(ctx context.Context, l lane, do Handler) (more bool, err error) {
+	const rowLimit = 200
+	steady := context.WithoutCancel(ctx) // what was done must be struck off
+	var ids []int64
+	var payload []byte
+	items := 0
+	err = t.db.Each(steady, `
+		SELECT id, items, payload FROM (
+			SELECT id, items, payload, sum(items) OVER (ORDER BY id) - items AS before FROM (
+				SELECT id, items, payload FROM due
+				WHERE node <> 0 AND node = $1 AND kind = $2 AND key = $3 ORDER BY id LIMIT $4) oldest) counted
+		WHERE before < $5`,
+		func(rows *sql.Rows) error {
+			var id int64
+			var n int
+			var part sql.RawBytes
+			err := rows.Scan(&id, &n, &part)
+			ids, items, payload = append(ids, id), items+n, append(payload, part...)
+			return err
+		}, t.node, string(l.kind), l.key, rowLimit, maxItems)
+	if err != nil || len(ids) == 0 {
+		return false, err
+	}
+	err = do(ctx, l.key, payload)
+	if left, ok := errors.AsType[*Unfinished](err); ok && left.Items < items {
+		return true, errors.Join(err, t.db.Run(steady, `
+			WITH done AS (DELETE FROM due WHERE id = ANY($1::int8[]))
+			UPDATE due SET items = $3, payload = $4 WHERE id = $2`, db.IDs(ids[1:]), ids[0], left.Items, left.Payload))
+	}
+	if err != nil {
+		return true, err
+	}
+	return len(ids) == rowLimit || items >= maxItems, t.db.Run(steady, `DELETE FROM due WHERE id = ANY($1::int8[])`, db.IDs(ids))
+}

@@ -1,0 +1,83 @@
+package events
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"gatewayd/internal/account"
+	"gatewayd/internal/db"
+	"gatewayd/internal/due"
+	"gatewayd/internal/message"
+	"gatewayd/queue"
+)
+
+// Kind is the outbox's due work. Its key is the routing key, and its payload one event a line.
+const Kind due.Kind = "events"
+
+// AddStatus plans a status event.
+func AddStatus(plan *due.Plan, a *account.Account, m *message.Message) error {
+	return add(plan, a.Name+"."+TypeStatus+"."+m.Class.String(), Status(a, m))
+}
+
+// AddNotice plans an event of any other type.
+func AddNotice(plan *due.Plan, e *Event) error { return add(plan, e.Account+"."+e.Type, e) }
+
+func add(plan *due.Plan, key string, e *Event) error {
+	row := plan.Row(Kind, key, time.Time{})
+	lines := bytes.NewBuffer(row.Payload)
+	if err := json.MarshalWrite(lines, e); err != nil {
+		return fmt.Errorf("encoding event %s: %w", e.ID, err)
+	}
+	row.Payload = append(lines.Bytes(), '\n')
+	return nil
+}
+
+// Publisher empties the outbox into the broker.
+type Publisher struct {
+	Broker   *queue.Broker
+	Accounts *db.Live[account.Directory]
+}
+
+// Publish is the due.Handler for Kind.
+func (p *Publisher) Publish(ctx context.Context, key string, payload []byte) error {
+	name, _, _ := strings.Cut(key, ".")
+	a := p.Accounts.Get().ByName(name)
+	if a == nil {
+		return fmt.Errorf("account %s is not loaded yet", name)
+	}
+	groups := slices.Collect(slices.Chunk(slices.Collect(bytes.Lines(payload)), a.EventBatch))
+	batch := make([]queue.Publishing, len(groups))
+	for i, lines := range groups {
+		batch[i] = queue.Publishing{
+			Exchange: queue.EventsExchange, Key: key, ContentType: "application/json",
+			Body: body(lines, a.EventBatch > 1), Mandatory: a.EventQueue,
+		}
+	}
+	unconfirmed, err := p.Broker.Publish(ctx, batch)
+	if err == nil || len(unconfirmed) == 0 {
+		return err
+	}
+	left := &due.Unfinished{Cause: err}
+	for _, i := range unconfirmed {
+		left.Items += len(groups[i])
+		left.Payload = append(left.Payload, bytes.Join(groups[i], nil)...)
+	}
+	return left
+}
+
+func body(lines [][]byte, batched bool) []byte {
+	if !batched {
+		return lines[0][:len(lines[0])-1]
+	}
+	b := []byte(`{"version":1,"type":"batch","events":[`)
+	for _, line := range lines {
+		b = append(append(b, line[:len(line)-1]...), ',')
+	}
+	return append(b[:len(b)-1], "]}"...)
+}

@@ -1,0 +1,182 @@
+// Package inbound stores messages from phones, joins the parts of long ones, and passes them to
+// the account that owns the number.
+package inbound
+
+import (
+	"bytes"
+	"context"
+	"log/slog"
+	"slices"
+	"time"
+
+	"gatewayd/carriers"
+	"gatewayd/internal/db"
+	"gatewayd/internal/due"
+	"gatewayd/internal/events"
+	"gatewayd/internal/lifecycle"
+	"gatewayd/internal/phone"
+	"gatewayd/internal/run"
+	"gatewayd/smpp/text"
+)
+
+const (
+	batchLimit = 200
+	// flushKind passes on a carrier's long messages that have waited too long. Its key is the carrier.
+	flushKind due.Kind = "inbound parts"
+)
+
+// Service is safe for concurrent use.
+type Service struct {
+	life    *lifecycle.Lifecycle
+	waiting *run.Batcher[*carriers.Delivery]
+}
+
+// New registers the service's due work.
+func New(life *lifecycle.Lifecycle) *Service {
+	s := &Service{life: life, waiting: run.NewBatcher[*carriers.Delivery]()}
+	life.Due.Handle(flushKind, s.flush)
+	return s
+}
+
+// Receive never blocks. The carrier is answered after the commit.
+func (s *Service) Receive(d carriers.Delivery) { s.waiting.Add(&d) }
+
+// Run stores messages until ctx ends and none is left, waiting for the database until patience ends.
+func (s *Service) Run(ctx, patience context.Context) {
+	s.waiting.Run(ctx, batchLimit, func(batch []*carriers.Delivery) {
+		err := s.life.DB.Once(patience, func(ctx context.Context, tx *db.Tx) error { return s.store(ctx, tx, batch) })
+		if err != nil {
+			slog.ErrorContext(ctx, "inbound messages could not be stored; their carriers keep them", "err", err)
+		}
+		for _, d := range batch {
+			d.Done(err == nil)
+		}
+	})
+}
+
+// origin is what the parts of one message have in common.
+type origin struct {
+	carrier, from, to string
+	reference, total  int
+}
+
+type part struct {
+	origin
+	number   int
+	alphabet text.Alphabet
+	data     []byte
+	at       time.Time
+}
+
+func (s *Service) store(ctx context.Context, tx *db.Tx, batch []*carriers.Delivery) error {
+	var plan due.Plan
+	var whole [][]part
+	for _, d := range batch {
+		in := d.Inbound
+		p := part{
+			origin{d.Profile.Name, db.Storable(in.From), db.Storable(in.To), int(in.Concat.Reference), in.Concat.Total},
+			in.Concat.Number, in.Alphabet, in.Data, d.At,
+		}
+		if p.total <= 1 {
+			whole = append(whole, []part{p})
+			continue
+		}
+		ended, err := join(ctx, tx, p)
+		if err != nil {
+			return err
+		}
+		whole = append(whole, ended...)
+		plan.Row(flushKind, p.carrier, d.At.Add(d.Profile.Inbound.PartsTimeout).Truncate(time.Second).Add(time.Second))
+	}
+	return s.pass(ctx, tx, &plan, whole)
+}
+
+// join stores a part and returns the messages that it ends: its own if it was the last to come,
+// and an earlier, incomplete one that used the same reference.
+func join(ctx context.Context, tx *db.Tx, p part) (ended [][]part, err error) {
+	parts, err := takeParts(ctx, tx, p.origin)
+	if err != nil {
+		return nil, err
+	}
+	switch i := slices.IndexFunc(parts, func(q part) bool { return q.number == p.number }); {
+	case i < 0:
+		parts = append(parts, p)
+	case !bytes.Equal(parts[i].data, p.data):
+		ended, parts = [][]part{parts}, []part{p}
+	}
+	if len(parts) == p.total {
+		return append(ended, parts), nil
+	}
+	return ended, putParts(ctx, tx, parts)
+}
+
+func (s *Service) flush(ctx context.Context, carrier string, _ []byte) error {
+	before := time.Now()
+	if p := s.life.Routes.Load().Profile(carrier); p != nil {
+		before = before.Add(-p.Inbound.PartsTimeout)
+	}
+	return s.life.DB.Once(ctx, func(ctx context.Context, tx *db.Tx) error {
+		stale, err := staleOrigins(ctx, tx, carrier, before)
+		if err != nil {
+			return err
+		}
+		var incomplete [][]part
+		for _, o := range stale {
+			parts, err := takeParts(ctx, tx, o)
+			if err != nil {
+				return err
+			}
+			incomplete = append(incomplete, parts)
+		}
+		return s.pass(ctx, tx, &due.Plan{}, incomplete)
+	})
+}
+
+// pass keeps each message and tells its number's owner, if it has one.
+func (s *Service) pass(ctx context.Context, tx *db.Tx, plan *due.Plan, messages [][]part) error {
+	if err := s.life.Accounts.Refresh(ctx); err != nil {
+		return err
+	}
+	kept := make([]Message, len(messages))
+	for i, parts := range messages {
+		m := assemble(parts)
+		m.ID = s.life.IDs.Next(time.Now())
+		if owner := s.life.Accounts.Get().Owner(m.To); owner != nil {
+			m.Account = owner.ID
+			e := events.Notice(events.TypeInbound, m.ID, owner, m.At)
+			e.From, e.To, e.Text, e.Carrier, e.Incomplete = m.From, m.To, &m.Text, m.Carrier, !m.Complete
+			if parts[0].alphabet == text.Octets {
+				e.Data = m.Raw
+			}
+			if err := events.AddNotice(plan, e); err != nil {
+				return err
+			}
+		} else {
+			tx.AfterCommit(func() {
+				slog.InfoContext(ctx, "kept an inbound message to a number that no account owns",
+					"id", m.ID, "carrier", m.Carrier, "to", phone.Mask(m.To))
+			})
+		}
+		kept[i] = m
+	}
+	if err := insert(ctx, tx, kept); err != nil {
+		return err
+	}
+	return s.life.Due.Add(ctx, tx, plan.Work...)
+}
+
+// assemble decodes each run of parts together, because peers cut inside characters.
+func assemble(parts []part) Message {
+	slices.SortFunc(parts, func(a, b part) int { return a.number - b.number })
+	first := parts[0]
+	m := Message{At: first.at, Carrier: first.carrier, From: first.from, To: first.to, Complete: len(parts) >= first.total}
+	start := 0
+	for i, p := range parts {
+		m.Raw = append(m.Raw, p.data...)
+		if i+1 == len(parts) || parts[i+1].alphabet != p.alphabet || parts[i+1].number != p.number+1 {
+			m.Text += p.alphabet.Text(m.Raw[start:])
+			start = len(m.Raw)
+		}
+	}
+	return m
+}

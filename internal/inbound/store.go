@@ -1,0 +1,104 @@
+package inbound
+
+import (
+	"context"
+	"database/sql"
+	"time"
+
+	"gatewayd/internal/db"
+	"gatewayd/internal/message"
+	"gatewayd/smpp/text"
+)
+
+// Message is an inbound message as it is kept.
+type Message struct {
+	ID       message.ID `json:"id"`
+	At       time.Time  `json:"at"`
+	Account  int64      `json:"-"` // 0 if nobody owns the number
+	Carrier  string     `json:"carrier"`
+	From     string     `json:"from"`
+	To       string     `json:"to"`
+	Text     string     `json:"text"`
+	Raw      []byte     `json:"-"`
+	Complete bool       `json:"complete"`
+}
+
+func insert(ctx context.Context, tx *db.Tx, messages []Message) error {
+	if len(messages) == 0 {
+		return nil
+	}
+	return tx.Run(ctx, `
+		INSERT INTO inbound (id, received_at, account_id, carrier, sender, recipient, body, raw, complete)
+		SELECT unnest($1::int8[]), unnest($2::timestamptz[]), nullif(unnest($3::int8[]), 0), unnest($4::text[]),
+			unnest($5::text[]), unnest($6::text[]), unnest($7::bytea[]), unnest($8::bytea[]), unnest($9::int8[]) = 1`,
+		db.Int8s(messages, func(m Message) message.ID { return m.ID }),
+		db.Times(messages, func(m Message) time.Time { return m.At }),
+		db.Int8s(messages, func(m Message) int64 { return m.Account }),
+		db.Texts(messages, func(m Message) string { return m.Carrier }),
+		db.Texts(messages, func(m Message) string { return m.From }),
+		db.Texts(messages, func(m Message) string { return m.To }),
+		db.Byteas(messages, func(m Message) string { return m.Text }),
+		db.Byteas(messages, func(m Message) []byte { return m.Raw }),
+		db.Flags(messages, func(m Message) bool { return m.Complete }))
+}
+
+// Latest lists an account's newest inbound messages or, for account 0, those that nobody owns.
+func Latest(ctx context.Context, r db.Runner, accountID int64, limit int) (all []Message, err error) {
+	err = r.Each(ctx, `
+		SELECT id, received_at, carrier, sender, recipient, body, complete FROM inbound
+		WHERE coalesce(account_id, 0) = $1 ORDER BY id DESC LIMIT $2`,
+		func(rows *sql.Rows) error {
+			m := Message{Account: accountID}
+			err := rows.Scan(&m.ID, &m.At, &m.Carrier, &m.From, &m.To, &m.Text, &m.Complete)
+			all = append(all, m)
+			return err
+		}, accountID, limit)
+	return all, err
+}
+
+// lockParts lets one transaction at a time join parts. Otherwise two nodes that each got one
+// of the last two parts would both see a message as incomplete.
+const lockParts = `SELECT pg_advisory_xact_lock(hashtext('gatewayd inbound parts'))`
+
+func takeParts(ctx context.Context, tx *db.Tx, o origin) (parts []part, err error) {
+	if err := tx.Run(ctx, lockParts); err != nil {
+		return nil, err
+	}
+	err = tx.Each(ctx, `
+		DELETE FROM inbound_parts WHERE (carrier, sender, recipient, reference, total) = ($1, $2, $3, $4, $5)
+		RETURNING number, alphabet, data, received_at`,
+		func(rows *sql.Rows) error {
+			p := part{origin: o}
+			err := rows.Scan(&p.number, &p.alphabet, &p.data, &p.at)
+			parts = append(parts, p)
+			return err
+		}, o.carrier, o.from, o.to, o.reference, o.total)
+	return parts, err
+}
+
+func putParts(ctx context.Context, tx *db.Tx, parts []part) error {
+	o := parts[0].origin
+	return tx.Run(ctx, `
+		INSERT INTO inbound_parts (carrier, sender, recipient, reference, total, number, alphabet, data, received_at)
+		SELECT $1, $2, $3, $4, $5, unnest($6::int8[]), unnest($7::int8[]), unnest($8::bytea[]), unnest($9::timestamptz[])`,
+		o.carrier, o.from, o.to, o.reference, o.total,
+		db.Int8s(parts, func(p part) int { return p.number }),
+		db.Int8s(parts, func(p part) text.Alphabet { return p.alphabet }),
+		db.Byteas(parts, func(p part) []byte { return p.data }),
+		db.Times(parts, func(p part) time.Time { return p.at }))
+}
+
+func staleOrigins(ctx context.Context, tx *db.Tx, carrier string, before time.Time) (stale []origin, err error) {
+	if err := tx.Run(ctx, lockParts); err != nil {
+		return nil, err
+	}
+	err = tx.Each(ctx, `
+		SELECT DISTINCT sender, recipient, reference, total FROM inbound_parts WHERE carrier = $1 AND received_at <= $2`,
+		func(rows *sql.Rows) error {
+			o := origin{carrier: carrier}
+			err := rows.Scan(&o.from, &o.to, &o.reference, &o.total)
+			stale = append(stale, o)
+			return err
+		}, carrier, before)
+	return stale, err
+}

@@ -1,0 +1,193 @@
+package intake
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"gatewayd/internal/account"
+	"gatewayd/internal/db"
+	"gatewayd/internal/deadletter"
+	"gatewayd/internal/events"
+	"gatewayd/internal/message"
+	"gatewayd/queue"
+)
+
+// keptOfOversize is how much of a body that is too large its dead letter keeps.
+const keptOfOversize = 64 << 10
+
+// arrival is one message of a parcel: a request or a dead letter.
+type arrival struct {
+	request
+	letter *deadletter.Letter
+	tell   *account.Account // of the letter
+	source *parcel
+}
+
+// parcel is one request body with what is known of its sender.
+type parcel struct {
+	queue.Delivery
+	vouched bool // for by an operator, or by an earlier check of its publisher
+}
+
+func (s *Service) take(ctx context.Context, r *reader, batch []parcel) error {
+	accounts, tariffs := s.life.Accounts.Get(), s.life.Tariffs.Get()
+	arrivals := s.open(r, batch)
+	// An account or a price that was added a moment ago must not be missed.
+	if slices.ContainsFunc(arrivals, func(a *arrival) bool { return a.letter != nil || a.rejected != nil }) {
+		if err := s.life.Refresh(ctx); err != nil {
+			return err
+		}
+		if accounts != s.life.Accounts.Get() || tariffs != s.life.Tariffs.Get() {
+			arrivals = s.open(r, batch)
+		}
+	}
+	for some := range slices.Chunk(arrivals, 2*batchLimit) {
+		err := db.OnceEach(ctx, s.life.DB, some, s.store, func(a *arrival, cause error) error {
+			a.bury(&unusable{deadletter.Unstorable, "the database refused it: " + cause.Error()}, nil, a.source.Body)
+			return s.life.DB.Once(ctx, func(ctx context.Context, tx *db.Tx) error { return s.store(ctx, tx, []*arrival{a}) })
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Service) open(r *reader, batch []parcel) []*arrival {
+	now, accounts := time.Now(), s.life.Accounts.Get()
+	arrivals := make([]*arrival, 0, len(batch))
+	for i := range batch {
+		d := &batch[i]
+		class, classErr := message.ParseClass(d.RoutingKey)
+		top, messages, bad := r.read(d.Body)
+		if d.DeathReason != "" {
+			bad = &unusable{deadletter.Redelivered, fmt.Sprintf("the broker gave up on it in %s: %s", d.DeathQueue, d.DeathReason)}
+		} else if classErr != nil {
+			bad = &unusable{deadletter.UnknownClass, "routing key: " + classErr.Error()}
+		}
+		if bad != nil {
+			a := &arrival{source: d}
+			a.bury(bad, &top, d.Body)
+			a.tell = whoToTell(accounts, a.letter)
+			arrivals = append(arrivals, a)
+			continue
+		}
+		since := now
+		if !d.Timestamp.IsZero() && d.Timestamp.Unix() > 0 && d.Timestamp.Before(now) {
+			since = d.Timestamp
+		}
+		some := make([]arrival, len(messages))
+		for j := range messages {
+			a, f := &some[j], &messages[j]
+			a.source, a.draft.Class = d, class
+			if bad := a.identify(accounts, f); bad != nil {
+				a.bury(bad, f, f.json())
+				a.tell = whoToTell(accounts, a.letter)
+			} else {
+				s.prepare(&a.request, f, since, now)
+			}
+			arrivals = append(arrivals, a)
+		}
+	}
+	return arrivals
+}
+
+// identify finds the request's account and id, and checks that the publisher may use them.
+func (a *arrival) identify(accounts *account.Directory, f *fields) *unusable {
+	name, err := f.text(fieldAccount)
+	a.account = accounts.ByName(name)
+	switch user := a.source.UserID; {
+	case err != nil:
+		return &unusable{deadletter.UnknownAccount, err.Error()}
+	case name == "":
+		return &unusable{deadletter.UnknownAccount, "account: is missing"}
+	case a.account == nil:
+		return &unusable{deadletter.UnknownAccount, fmt.Sprintf("account: there is no account %.64q", name)}
+	case a.source.vouched:
+	case !a.account.Trusts(user) && user == "":
+		return &unusable{deadletter.NotVerified, "user_id: the AMQP property is not set; set it to your RabbitMQ user"}
+	case !a.account.Trusts(user):
+		return &unusable{deadletter.NotVerified, fmt.Sprintf("user_id: %q is not the RabbitMQ user of account %q", user, name)}
+	}
+	if a.draft.RequestID, err = f.requestID(); err != nil {
+		if f.fault != "" {
+			err = fmt.Errorf("%w (%s)", err, f.fault)
+		}
+		return &unusable{deadletter.NoRequestID, err.Error()}
+	}
+	return nil
+}
+
+// bury makes the arrival a dead letter. An otp's content is not kept, since it is never sent late.
+func (a *arrival) bury(why *unusable, f *fields, body []byte) {
+	f = cmp.Or(f, &fields{})
+	if a.source.RoutingKey == message.OTP.String() {
+		body = f.json(fieldText, fieldVariables, fieldBinary, fieldMessages)
+	} else if len(body) > MaxBody {
+		body = body[:keptOfOversize]
+	}
+	name, _ := f.text(fieldAccount)
+	requestID, _ := f.textOrNumber(fieldRequestID)
+	a.letter = &deadletter.Letter{
+		Reason: why.reason, Detail: why.detail, Account: name, RequestID: cmp.Or(requestID, a.draft.RequestID),
+		Class: a.source.RoutingKey, Publisher: a.source.UserID, Body: body,
+	}
+}
+
+// whoToTell finds the publisher's own account: the one that the request names, or else the only
+// one of its verified user. An account never hears of what others publish in its name.
+func whoToTell(accounts *account.Directory, l *deadletter.Letter) (own *account.Account) {
+	if named := accounts.ByName(l.Account); named != nil && named.Trusts(l.Publisher) {
+		return named
+	}
+	for _, a := range accounts.All() {
+		if l.Publisher != "" && a.AMQPUser == l.Publisher {
+			if own != nil {
+				return nil
+			}
+			own = a
+		}
+	}
+	return own
+}
+
+func (s *Service) store(ctx context.Context, tx *db.Tx, arrivals []*arrival) error {
+	requests := make([]*request, 0, len(arrivals))
+	var letters []deadletter.Letter
+	for _, a := range arrivals {
+		if a.letter == nil {
+			requests = append(requests, &a.request)
+		} else {
+			letters = append(letters, *a.letter)
+		}
+	}
+	if err := deadletter.Add(ctx, tx, letters); err != nil {
+		return err
+	}
+	b, err := s.admit(ctx, tx, requests)
+	if err != nil {
+		return err
+	}
+	for _, a := range arrivals {
+		if a.letter != nil && a.tell != nil {
+			e := events.Notice(events.TypeDeadLetter, s.life.IDs.Next(b.Now), a.tell, b.Now)
+			e.RequestID, e.Reason, e.Detail = db.Storable(a.letter.RequestID), a.letter.Reason, db.Storable(a.letter.Detail)
+			if err := events.AddNotice(&b.Plan, e); err != nil {
+				return err
+			}
+		}
+	}
+	tx.AfterCommit(func() {
+		for i, l := range letters {
+			s.Counted("", "dead_letter")
+			if i < 10 {
+				slog.WarnContext(ctx, "dead letter", "reason", l.Reason, "detail", l.Detail, "publisher", l.Publisher)
+			}
+		}
+	})
+	return b.Write(ctx)
+}

@@ -1,0 +1,75 @@
+package lifecycle
+
+import (
+	"context"
+	"database/sql"
+	"time"
+
+	"gatewayd/dlr"
+	"gatewayd/internal/db"
+	"gatewayd/internal/message"
+)
+
+// insertAttempts records the submits that reached the wire.
+func insertAttempts(ctx context.Context, tx *db.Tx, submits []*message.Submit) error {
+	if len(submits) == 0 {
+		return nil
+	}
+	type row = *message.Submit
+	return tx.Run(ctx, `
+		INSERT INTO attempts (message_id, sent_at, answered_at, match_key, attempt, part, bind, carrier, outcome, status, carrier_id, recipient)
+		SELECT unnest($1::int8[]), unnest($2::timestamptz[]), unnest($3::timestamptz[]), nullif(unnest($4::int8[]), 0),
+			unnest($5::int8[]), unnest($6::int8[]), unnest($7::int8[]), unnest($8::text[]), unnest($9::text[]),
+			unnest($10::text[]), unnest($11::text[]), unnest($12::text[])`,
+		db.Int8s(submits, func(s row) message.ID { return s.Message }),
+		db.Times(submits, func(s row) time.Time { return s.SentAt }),
+		db.Times(submits, func(s row) time.Time { return s.At }),
+		db.Int8s(submits, func(s row) int64 {
+			if s.CarrierID == "" {
+				return 0
+			}
+			return dlr.Key(s.CarrierID)
+		}),
+		db.Int8s(submits, func(s row) int { return s.Attempt }),
+		db.Int8s(submits, func(s row) int { return s.Part }),
+		db.Int8s(submits, func(s row) int { return s.Bind }),
+		db.Texts(submits, func(s row) string { return s.Carrier }),
+		db.Texts(submits, func(s row) message.Outcome { return s.Outcome }),
+		db.Texts(submits, func(s row) string { return s.Status }),
+		db.Texts(submits, func(s row) string { return s.CarrierID }),
+		db.Texts(submits, func(s row) string { return s.WireTo }))
+}
+
+// AcceptedUnder lists a carrier's attempts between two times whose id has one of the keys.
+// Only the fields that matching needs are read.
+func AcceptedUnder(ctx context.Context, r db.Runner, carrier string, keys []int64, from, to time.Time) (found []message.Submit, err error) {
+	err = r.Each(ctx, `
+		SELECT message_id, part, carrier_id, recipient, timestamptz_send(sent_at) FROM attempts
+		WHERE match_key = ANY($1::int8[]) AND carrier = $2 AND sent_at BETWEEN $3 AND $4`,
+		func(rows *sql.Rows) error {
+			found = append(found, message.Submit{Carrier: carrier, Outcome: message.Accepted})
+			s := &found[len(found)-1]
+			return rows.Scan(&s.Message, &s.Part, &s.CarrierID, &s.WireTo, (*db.Time)(&s.SentAt))
+		}, db.IDs(keys), carrier, from, to)
+	return found, err
+}
+
+// WithCarrierID lists the messages that any carrier accepted under this id.
+func WithCarrierID(ctx context.Context, r db.Runner, carrierID string, limit int) ([]message.ID, error) {
+	return db.Column[message.ID](ctx, r,
+		`SELECT DISTINCT message_id FROM attempts WHERE match_key = $1 ORDER BY 1 DESC LIMIT $2`, dlr.Key(carrierID), limit)
+}
+
+// Attempts lists a message's submits in order of time.
+func Attempts(ctx context.Context, r db.Runner, id message.ID) (all []message.Submit, err error) {
+	err = r.Each(ctx, `
+		SELECT attempt, part, bind, carrier, outcome, status, carrier_id, recipient, sent_at, answered_at
+		FROM attempts WHERE message_id = $1 ORDER BY answered_at, part`,
+		func(rows *sql.Rows) error {
+			s := message.Submit{Message: id}
+			err := rows.Scan(&s.Attempt, &s.Part, &s.Bind, &s.Carrier, &s.Outcome, &s.Status, &s.CarrierID, &s.WireTo, &s.SentAt, &s.At)
+			all = append(all, s)
+			return err
+		}, int64(id))
+	return all, err
+}

@@ -1,0 +1,133 @@
+package lifecycle
+
+import (
+	"database/sql"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"gatewayd/internal/db"
+	"gatewayd/internal/message"
+	"gatewayd/internal/money"
+)
+
+type msg = message.Message
+
+// column ties a column of the messages table to its field, for reading and writing alike.
+type column struct {
+	name, arrayType string
+	array           func([]*msg) []byte
+	into            func(*msg) sql.Scanner
+}
+
+type scanner func(value any) error
+
+func (s scanner) Scan(value any) error { return s(value) }
+
+func integer[N db.Integer](name string, field func(*msg) *N) column {
+	return column{name, "int8[]",
+		func(ms []*msg) []byte { return db.Int8s(ms, func(m *msg) N { return *field(m) }) },
+		func(m *msg) sql.Scanner {
+			return scanner(func(v any) error { *field(m) = N(v.(int64)); return nil })
+		}}
+}
+
+func text[S ~string](name string, field func(*msg) *S) column {
+	return column{name, "text[]",
+		func(ms []*msg) []byte { return db.Texts(ms, func(m *msg) S { return *field(m) }) },
+		func(m *msg) sql.Scanner {
+			return scanner(func(v any) error { *field(m) = S(v.(string)); return nil })
+		}}
+}
+
+const timesType = "timestamptz[]"
+
+func instant(name string, field func(*msg) *time.Time) column {
+	return column{name, timesType,
+		func(ms []*msg) []byte { return db.Times(ms, func(m *msg) time.Time { return *field(m) }) },
+		func(m *msg) sql.Scanner { return (*db.Time)(field(m)) }}
+}
+
+// secretSpent reports whether the message's content must no longer be kept.
+func secretSpent(m *msg) bool { return m.Class == message.OTP && m.State.Final() }
+
+var bodyColumn = column{"body", "bytea[]",
+	func(ms []*msg) []byte {
+		return db.Byteas(ms, func(m *msg) string {
+			if secretSpent(m) {
+				return ""
+			}
+			return m.Text
+		})
+	},
+	func(m *msg) sql.Scanner {
+		return scanner(func(v any) error { m.Text = string(v.([]byte)); return nil })
+	}}
+
+var extrasColumn = column{"extras", "text[]",
+	func(ms []*msg) []byte {
+		return db.Texts(ms, func(m *msg) string {
+			if secretSpent(m) || (!m.Flash && m.Binary == nil && m.Params == nil) {
+				return ""
+			}
+			encoded, _ := json.Marshal(&m.Extras) // its strings came from JSON
+			return string(encoded)
+		})
+	},
+	func(m *msg) sql.Scanner {
+		return scanner(func(v any) error {
+			m.Extras = message.Extras{}
+			if v == "" {
+				return nil
+			}
+			return json.Unmarshal([]byte(v.(string)), &m.Extras)
+		})
+	}}
+
+var idColumn = integer("id", func(m *msg) *message.ID { return &m.ID })
+
+var fixedColumns = []column{
+	idColumn,
+	integer("account_id", func(m *msg) *int64 { return &m.Account }),
+	text("request_id", func(m *msg) *string { return &m.RequestID }),
+	integer("class", func(m *msg) *message.Class { return &m.Class }),
+	text("recipient", func(m *msg) *string { return &m.To }),
+	text("country", func(m *msg) *string { return &m.Country }),
+	text("network", func(m *msg) *string { return &m.Network }),
+	text("sender", func(m *msg) *string { return &m.From }),
+	bodyColumn,
+	extrasColumn,
+	text("metadata", func(m *msg) *string { return &m.Metadata }),
+	instant("expires_at", func(m *msg) *time.Time { return &m.ExpiresAt }),
+	integer("segments", func(m *msg) *int { return &m.Segments }),
+	integer("price", func(m *msg) *money.Amount { return &m.Price }),
+	integer("failed_price", func(m *msg) *money.Amount { return &m.FailedPrice }),
+	integer("price_rate", func(m *msg) *int64 { return &m.PriceRate }),
+}
+
+var changingColumns = []column{
+	text("carrier", func(m *msg) *string { return &m.Carrier }),
+	text("route", func(m *msg) *string { return &m.Why }),
+	text("refused_by", func(m *msg) *string { return &m.RefusedBy }),
+	integer("cost", func(m *msg) *money.Amount { return &m.Cost }),
+	integer("cost_rate", func(m *msg) *int64 { return &m.CostRate }),
+	text("state", func(m *msg) *message.State { return &m.State }),
+	integer("sequence", func(m *msg) *int { return &m.Sequence }),
+	text("reason", func(m *msg) *message.Reason { return &m.Reason }),
+	text("detail", func(m *msg) *string { return &m.Detail }),
+	text("carrier_status", func(m *msg) *string { return &m.CarrierStatus }),
+	text("carrier_error", func(m *msg) *string { return &m.CarrierError }),
+	text("parts", func(m *msg) *message.Parts { return &m.Parts }),
+	integer("carrier_segments", func(m *msg) *int { return &m.CarrierSegments }),
+	integer("reference", func(m *msg) *uint16 { return &m.Reference }),
+	integer("attempt", func(m *msg) *int { return &m.Attempt }),
+	integer("node", func(m *msg) *int64 { return &m.Node }),
+	integer("retries", func(m *msg) *int { return &m.Retries }),
+	integer("resends", func(m *msg) *int { return &m.Resends }),
+	integer("charged", func(m *msg) *money.Amount { return &m.Charged }),
+	instant("not_before", func(m *msg) *time.Time { return &m.NotBefore }),
+	instant("claimed_at", func(m *msg) *time.Time { return &m.ClaimedAt }),
+	instant("waiting_since", func(m *msg) *time.Time { return &m.WaitingSince }),
+	instant("check_at", func(m *msg) *time.Time { return &m.CheckAt }),
+	instant("changed_at", func(m *msg) *time.Time { return &m.ChangedAt }),
+}

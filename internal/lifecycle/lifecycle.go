@@ -1,0 +1,106 @@
+// Package lifecycle is the one writer of messages. A caller locks a batch, applies facts to it
+// and writes it; state, money, events and follow-up work are then stored together.
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"gatewayd/internal/account"
+	"gatewayd/internal/billing"
+	"gatewayd/internal/cluster"
+	"gatewayd/internal/db"
+	"gatewayd/internal/due"
+	"gatewayd/internal/message"
+	"gatewayd/routing"
+)
+
+// The due work that a change leaves behind. Both payloads are message ids.
+const (
+	// Dispatch tells a carrier's queue of queued messages. Its key is a DispatchKey.
+	Dispatch due.Kind = "dispatch"
+	// Deadline looks at messages that time may have changed. Its key is their class.
+	Deadline due.Kind = "deadline"
+)
+
+// DispatchKey names one lane of one carrier.
+func DispatchKey(carrier string, class message.Class) string { return class.String() + "." + carrier }
+
+// Lifecycle is what the workflows share: the store, and the live values that decisions read.
+type Lifecycle struct {
+	DB       *db.DB
+	Due      *due.Table
+	Node     *cluster.Node
+	IDs      *message.IDSource
+	Accounts *db.Live[account.Directory]
+	Tariffs  *db.Live[billing.Tariffs]
+	Routes   atomic.Pointer[routing.Table]
+	// Changed is called after the commit for each message whose state or charge changed.
+	Changed func(before message.State, m *message.Message)
+}
+
+// New has no accounts, tariffs or routes until Refresh is called and Routes is set.
+func New(d *db.DB, node *cluster.Node) *Lifecycle {
+	return &Lifecycle{
+		DB: d, Due: due.New(d, node.ID), Node: node, IDs: message.NewIDSource(node.ID),
+		Accounts: db.NewLive(d, account.Topic, account.LoadDirectory),
+		Tariffs:  db.NewLive(d, billing.Topic, billing.TariffLoader()),
+		Changed:  func(message.State, *message.Message) {},
+	}
+}
+
+// Refresh picks up changes to accounts and rates.
+func (l *Lifecycle) Refresh(ctx context.Context) error {
+	return errors.Join(l.Accounts.Refresh(ctx), l.Tariffs.Refresh(ctx))
+}
+
+// Account finds a message's account, even one that another node saw first.
+func (l *Lifecycle) Account(ctx context.Context, id int64) (*account.Account, error) {
+	if a := l.Accounts.Get().ByID(id); a != nil {
+		return a, nil
+	}
+	if err := l.Accounts.Refresh(ctx); err != nil {
+		return nil, err
+	}
+	if a := l.Accounts.Get().ByID(id); a != nil {
+		return a, nil
+	}
+	return nil, fmt.Errorf("there is no account with id %d", id)
+}
+
+// Destination is what a message is priced and costed by.
+func Destination(m *message.Message) billing.Destination {
+	return billing.Destination{Digits: m.To, Country: m.Country, Network: m.Network}
+}
+
+// Route chooses a carrier for the message and says whether it is up.
+func (l *Lifecycle) Route(m *message.Message, now time.Time) (route message.Route, up bool, err error) {
+	choice, err := l.Routes.Load().Choose(m)
+	if err != nil {
+		return route, false, err
+	}
+	cost, _ := l.Tariffs.Get().Cost(choice.Name, Destination(m), now)
+	return message.Route{
+		Carrier: choice.Name, Why: choice.Why, RefusedBy: m.RefusedBy, Cost: cost.Price, CostRate: cost.ID,
+	}, choice.Up, nil
+}
+
+// removedCarrier lets the messages of a carrier whose profile is gone come to an end.
+var removedCarrier = message.Terms{
+	ResponseTimeout: 30 * time.Second, InDoubtWait: 10 * time.Minute, ReceiptTimeout: 72 * time.Hour,
+}
+
+func (l *Lifecycle) terms(m *message.Message) message.Terms {
+	p := l.Routes.Load().Profile(m.Carrier)
+	if p == nil {
+		return removedCarrier
+	}
+	return message.Terms{
+		ResponseTimeout: p.ResponseTimeout(), InDoubtWait: p.Receipts.InDoubtWait, ReceiptTimeout: p.Receipts.Timeout,
+		ResendInDoubt: p.ResendsInDoubt(m.Class),
+		MaxRetries:    p.Retry.Attempts, RetryDelay: p.Retry.Delay, MaxRetryDelay: p.Retry.MaxDelay,
+	}
+}

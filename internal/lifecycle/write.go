@@ -1,0 +1,121 @@
+package lifecycle
+
+import (
+	"context"
+
+	"gatewayd/internal/billing"
+	"gatewayd/internal/deadletter"
+	"gatewayd/internal/due"
+	"gatewayd/internal/events"
+	"gatewayd/internal/message"
+)
+
+// effects is all that a batch's changes must store besides its due work.
+type effects struct {
+	created, updated []*message.Message
+	postings         billing.Postings
+	backlog          backlogChanges
+	letters          []deadletter.Letter
+}
+
+// Write stores the batch's changes with all that follows from them.
+func (b *Batch) Write(ctx context.Context) error {
+	fx := effects{backlog: backlogChanges{}}
+	for i := range b.entries {
+		if err := b.follow(ctx, &b.entries[i], &fx); err != nil {
+			return err
+		}
+	}
+	if err := insertMessages(ctx, b.tx, fx.created); err != nil {
+		return err
+	}
+	if err := updateMessages(ctx, b.tx, fx.updated); err != nil {
+		return err
+	}
+	if err := insertAttempts(ctx, b.tx, b.attempts); err != nil {
+		return err
+	}
+	if err := deadletter.Add(ctx, b.tx, fx.letters); err != nil {
+		return err
+	}
+	if err := b.life.Due.Add(ctx, b.tx, b.Plan.Work...); err != nil {
+		return err
+	}
+	b.tx.AfterCommit(b.announce)
+	// The rows that batches contend for come last, and always in this order.
+	if err := fx.postings.Write(ctx, b.tx); err != nil {
+		return err
+	}
+	return fx.backlog.write(ctx, b.tx)
+}
+
+// follow works out what one message's change leads to.
+func (b *Batch) follow(ctx context.Context, e *entry, fx *effects) error {
+	m, before := &e.Message, &e.progress
+	if m.WantsOtherCarrier() && !b.leave(m, m.Carrier+" refused it with "+m.CarrierStatus) {
+		m.Refuse(b.Now)
+	}
+	switch {
+	case m.Progress == *before && m.Route == e.route:
+		return nil
+	case before.State == "":
+		fx.created = append(fx.created, m)
+	default:
+		fx.updated = append(fx.updated, m)
+	}
+	fx.postings.Add(before, m)
+	if before.State == message.Queued {
+		fx.backlog.add(e.route.Carrier, m, -1)
+	}
+	if m.State == message.Queued {
+		fx.backlog.add(m.Carrier, m, 1)
+		if before.State != message.Queued || m.Carrier != e.route.Carrier {
+			b.dispatch(m)
+		}
+	}
+	if !m.State.Final() {
+		b.bookCheck(m)
+	} else if !before.State.Final() && (m.Reason == message.InDoubt || m.Reason == message.RetriesExhausted) {
+		if err := b.deadLetter(ctx, m, fx); err != nil {
+			return err
+		}
+	}
+	if m.Sequence == before.Sequence {
+		return nil
+	}
+	a, err := b.life.Account(ctx, m.Account)
+	if err != nil || (!m.State.Final() && !a.AllEvents) {
+		return err
+	}
+	return events.AddStatus(&b.Plan, a, m)
+}
+
+// bookCheck sees to it that the message is looked at no later than its next deadline. A look
+// that is booked earlier will do, so most changes need none of their own.
+func (b *Batch) bookCheck(m *message.Message) {
+	at := due.Coarse(m.Deadline(b.life.terms(m), b.life.Node.View().Outages, b.Now), b.Now)
+	if m.CheckAt.IsZero() || at.Before(m.CheckAt) {
+		m.CheckAt = at
+		b.Plan.AddID(Deadline, m.Class.String(), at, m.ID)
+	}
+}
+
+func (b *Batch) deadLetter(ctx context.Context, m *message.Message, fx *effects) error {
+	a, err := b.life.Account(ctx, m.Account)
+	if err != nil {
+		return err
+	}
+	fx.letters = append(fx.letters, deadletter.Letter{
+		Reason: string(m.Reason), Detail: m.Detail, Account: a.Name, RequestID: m.RequestID,
+		Class: m.Class.String(), Carrier: m.Carrier, Message: m.ID,
+	})
+	return nil
+}
+
+func (b *Batch) announce() {
+	for i := range b.entries {
+		if e := &b.entries[i]; e.Sequence != e.progress.Sequence {
+			b.life.Changed(e.progress.State, &e.Message)
+		}
+	}
+}

@@ -1,0 +1,117 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"gatewayd/carriers"
+	"gatewayd/internal/account"
+	"gatewayd/internal/db"
+	"gatewayd/internal/events"
+	"gatewayd/internal/intake"
+	"gatewayd/internal/lifecycle"
+	"gatewayd/internal/message"
+	"gatewayd/internal/money"
+	"gatewayd/internal/phone"
+	"gatewayd/internal/receipts"
+)
+
+// History is all that is known of one message, except its text.
+type History struct {
+	*events.Event
+	Class     message.Class `json:"class"`
+	Country   string        `json:"country"`
+	Network   string        `json:"network,omitzero"`
+	Route     string        `json:"route,omitzero"`
+	Price     money.Amount  `json:"price"` // a segment
+	ExpiresAt time.Time     `json:"expires_at"`
+	Parts     []string      `json:"parts"`
+	Steps     []Step        `json:"steps"`
+}
+
+// Step is one thing that happened to a message.
+type Step struct {
+	At     time.Time `json:"at"`
+	What   string    `json:"what"`
+	Detail string    `json:"detail"`
+}
+
+// Find looks for messages by our id, request id, carrier's id or number, newest first.
+func Find(ctx context.Context, d *db.DB, query string, limit int) ([]message.ID, error) {
+	query = db.Storable(strings.TrimSpace(query))
+	if id, err := message.ParseID(query); err == nil {
+		if found, err := lifecycle.Read(ctx, d, []message.ID{id}); err != nil || len(found) > 0 {
+			return []message.ID{id}, err
+		}
+	}
+	ids, err := intake.WithRequestID(ctx, d, query)
+	if err == nil && len(ids) == 0 {
+		ids, err = lifecycle.WithCarrierID(ctx, d, query, limit)
+	}
+	if number, invalid := phone.Parse(query, ""); err == nil && len(ids) == 0 && invalid == nil {
+		ids, err = lifecycle.ToNumber(ctx, d, number.Digits, limit)
+	}
+	slices.SortFunc(ids, func(a, b message.ID) int { return cmp.Compare(b, a) })
+	return ids, err
+}
+
+// Trace gathers a message's history.
+func Trace(ctx context.Context, d *db.DB, accounts *account.Directory, id message.ID) (*History, error) {
+	found, err := lifecycle.Read(ctx, d, []message.ID{id})
+	if err != nil {
+		return nil, err
+	}
+	if len(found) == 0 {
+		return nil, fmt.Errorf("message %s is no longer in the database", id)
+	}
+	m := found[0]
+	h := &History{
+		Event: events.Status(accounts.ByID(m.Account), m), Class: m.Class, Country: m.Country, Network: m.Network,
+		Route: m.Why, Price: m.Price, ExpiresAt: m.ExpiresAt, Parts: []string{},
+	}
+	h.From = m.From
+	for part := 1; part <= len(m.Parts); part++ {
+		h.Parts = append(h.Parts, m.Parts.State(part).String())
+	}
+	attempts, err := lifecycle.Attempts(ctx, d, id)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := receipts.Of(ctx, d, id)
+	if err != nil {
+		return nil, err
+	}
+	h.Steps = steps(m, h.Currency, attempts, stored)
+	return h, nil
+}
+
+func steps(m *message.Message, currency string, attempts []message.Submit, stored []receipts.Stored) []Step {
+	all := []Step{{m.ID.Time(), "taken in", fmt.Sprintf("%s, %d × %s %s", m.Class, m.Segments, m.Price, currency)}}
+	for _, a := range attempts {
+		detail := fmt.Sprintf("part %d to %s on bind %d", a.Part, a.Carrier, a.Bind)
+		if a.CarrierID != "" {
+			detail += fmt.Sprintf(", id %q", a.CarrierID)
+		}
+		if a.Status != "" {
+			detail += ", " + a.Status
+		}
+		all = append(all, Step{a.At, "submit " + strings.ReplaceAll(string(a.Outcome), "_", " "),
+			fmt.Sprintf("%s, after %s", detail, a.At.Sub(a.SentAt).Round(100*time.Microsecond))})
+	}
+	for _, r := range stored {
+		all = append(all, Step{r.At, "receipt " + string(r.Result), fmt.Sprintf("part %d: %s", r.Part, carriers.DescribeReceipt(r.Raw))})
+	}
+	if m.State.Final() {
+		detail := fmt.Sprintf("charged %s %s", m.Charged, currency)
+		if m.Reason != "" {
+			detail = fmt.Sprintf("%s: %s; %s", m.Reason, m.Detail, detail)
+		}
+		all = append(all, Step{m.ChangedAt, string(m.State), detail})
+	}
+	slices.SortStableFunc(all[1:], func(a, b Step) int { return a.At.Compare(b.At) })
+	return all
+}

@@ -1,0 +1,114 @@
+package receipts
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"gatewayd/carriers"
+	"gatewayd/dlr"
+	"gatewayd/internal/db"
+	"gatewayd/internal/lifecycle"
+	"gatewayd/internal/message"
+	"gatewayd/internal/phone"
+)
+
+// lateness is how long after its timeout a receipt still finds its message.
+const lateness = 30 * db.Day
+
+// gather finds the parts that one carrier's receipts may be about. Rivals are read first: a part
+// that is answered between the two reads is then seen twice rather than not at all.
+func (s *Service) gather(ctx context.Context, tx *db.Tx, submits []*message.Submit, receipts []*receipt) error {
+	p, now := receipts[0].profile, time.Now()
+	matcher := s.matcher(p.Name)
+	from := now.Add(-p.Receipts.Timeout - time.Hour)
+	keys := make([]int64, 0, len(receipts))
+	for _, r := range receipts {
+		if r.thorough {
+			from = now.Add(-p.Receipts.Timeout - lateness)
+		}
+		r.keys, r.thorough = matcher.Keys(nil, &p.Receipts, r.parsed, r.thorough)
+		keys = append(keys, r.keys...)
+	}
+	if err := findRivals(ctx, tx, p, receipts); err != nil {
+		return err
+	}
+	stored, err := lifecycle.AcceptedUnder(ctx, tx, p.Name, keys, from, now.Add(time.Minute))
+	if err != nil {
+		return err
+	}
+	byKey := make(map[int64][]*message.Submit, len(receipts))
+	index := func(a *message.Submit) {
+		if a.Carrier == p.Name && a.CarrierID != "" {
+			key := dlr.Key(a.CarrierID)
+			byKey[key] = append(byKey[key], a)
+		}
+	}
+	for i := range stored {
+		index(&stored[i])
+	}
+	for _, submit := range submits {
+		index(submit)
+	}
+	for _, r := range receipts {
+		for _, key := range r.keys {
+			r.accepted = append(r.accepted, byKey[key]...)
+		}
+	}
+	return nil
+}
+
+func findRivals(ctx context.Context, tx *db.Tx, p *carriers.Profile, receipts []*receipt) (err error) {
+	numbers, states := map[*receipt][]string{}, message.Unanswered
+	var all []string
+	var anyone []lifecycle.Awaiting
+	askedForAnyone := false
+	for _, r := range receipts {
+		if !r.thorough {
+			continue
+		}
+		if p.Receipts.Idless(r.parsed) {
+			states = message.Unreceipted
+		}
+		numbers[r] = slices.Concat(spellingsOf(r.parsed.Source, p), spellingsOf(r.parsed.Destination, p))
+		all = append(all, numbers[r]...)
+		if dlr.Subscriber(r.parsed.Source) == "" && !askedForAnyone {
+			if anyone, err = lifecycle.LatelyUnanswered(ctx, tx, p.Name); err != nil {
+				return err
+			}
+			askedForAnyone = true
+		}
+	}
+	if len(numbers) == 0 {
+		return nil
+	}
+	found, err := lifecycle.AwaitingAt(ctx, tx, p.Name, all, states)
+	byNumber := map[string][]lifecycle.Awaiting{}
+	for _, a := range found {
+		byNumber[a.To] = append(byNumber[a.To], a)
+	}
+	for r, spellings := range numbers {
+		for _, number := range slices.Compact(slices.Sorted(slices.Values(spellings))) {
+			r.rivals = append(r.rivals, byNumber[number]...)
+		}
+		if len(spellings) == 0 {
+			r.rivals = anyone
+		}
+	}
+	return err
+}
+
+// spellingsOf lists the international numbers that an address may stand for: itself, itself
+// without a routing prefix, or a national number in one of the carrier's countries.
+func spellingsOf(address string, p *carriers.Profile) (numbers []string) {
+	digits := dlr.Subscriber(address)
+	for rest := digits; dlr.Subscriber(rest) != ""; rest = rest[1:] {
+		numbers = append(numbers, rest)
+	}
+	for _, country := range p.Countries {
+		if code := phone.CountryCode(country); code != "" && digits != "" {
+			numbers = append(numbers, code+digits)
+		}
+	}
+	return numbers
+}

@@ -1,0 +1,117 @@
+// Package receipts records what carriers say: the answers to submits, and delivery receipts,
+// which it matches to their messages. It also ends the messages of which they say nothing.
+package receipts
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"gatewayd/carriers"
+	"gatewayd/dlr"
+	"gatewayd/internal/db"
+	"gatewayd/internal/lifecycle"
+	"gatewayd/internal/message"
+	"gatewayd/internal/run"
+)
+
+const batchLimit = 4000
+
+// Service is safe for concurrent use.
+type Service struct {
+	// Query asks a carrier about a part, and returns once the answer is stored as a receipt.
+	Query func(ctx context.Context, carrier, carrierID string, c *message.Content) error
+	// Counted is called after the commit each time that a receipt gets a new result.
+	Counted func(carrier string, result message.ReceiptResult)
+
+	life     *lifecycle.Lifecycle
+	news     *run.Batcher[news]
+	matchers sync.Map // carrier -> *dlr.Matcher
+	reviewed sync.Map // carrier -> time.Time
+}
+
+// news is an answer or a receipt. They share a batch, so that a quick receipt and its answer
+// change their message once.
+type news struct {
+	submit   *message.Submit
+	recorded func()
+	delivery *carriers.Delivery
+}
+
+// New registers the service's due work.
+func New(life *lifecycle.Lifecycle) *Service {
+	s := &Service{life: life, news: run.NewBatcher[news](), Counted: func(string, message.ReceiptResult) {}}
+	life.Due.Handle(lifecycle.Deadline, s.checkDeadlines)
+	life.Due.Handle(retryKind, s.retry)
+	life.Due.Handle(reviewKind, s.reviewAll)
+	life.Due.Handle(queryKind, s.query)
+	return s
+}
+
+// Record never blocks. recorded, which may be nil, runs after the commit.
+func (s *Service) Record(submit message.Submit, recorded func()) {
+	s.news.Add(news{submit: &submit, recorded: recorded})
+}
+
+// Receive never blocks. The carrier is answered after the commit.
+func (s *Service) Receive(d carriers.Delivery) { s.news.Add(news{delivery: &d}) }
+
+// Run stores news until ctx ends and nothing is left, waiting for the database until patience ends.
+func (s *Service) Run(ctx, patience context.Context) {
+	s.news.Run(ctx, batchLimit, func(batch []news) {
+		finish := func(n news, stored bool) {
+			if n.delivery != nil {
+				n.delivery.Done(stored)
+			} else if n.recorded != nil {
+				n.recorded()
+			}
+		}
+		err := db.OnceEach(patience, s.life.DB, batch, func(ctx context.Context, tx *db.Tx, batch []news) error {
+			tx.AfterCommit(func() {
+				for i := range batch {
+					finish(batch[i], true)
+					batch[i] = news{}
+				}
+			})
+			return s.store(ctx, tx, batch)
+		}, func(news, error) error { return nil })
+		for _, n := range batch {
+			if n.submit != nil {
+				slog.ErrorContext(ctx, "a submit's outcome could not be stored", "id", n.submit.Message, "err", err)
+			}
+			finish(n, false)
+		}
+	})
+}
+
+func (s *Service) store(ctx context.Context, tx *db.Tx, batch []news) error {
+	now := time.Now()
+	submits := make([]*message.Submit, 0, len(batch))
+	receipts := make([]receipt, 0, len(batch))
+	for _, n := range batch {
+		if d := n.delivery; d != nil {
+			stored := Stored{ID: s.life.IDs.Next(now), At: d.At, Carrier: d.Profile.Name, Raw: d.Raw}
+			receipts = append(receipts, receipt{Stored: stored, profile: d.Profile, parsed: d.Receipt})
+		} else {
+			submits = append(submits, n.submit)
+		}
+	}
+	b, err := s.apply(ctx, tx, submits, receipts)
+	if err != nil {
+		return err
+	}
+	planRetries(b, receipts)
+	if err := insert(ctx, tx, receipts); err != nil {
+		return err
+	}
+	return b.Write(ctx)
+}
+
+func (s *Service) matcher(carrier string) *dlr.Matcher {
+	m, ok := s.matchers.Load(carrier)
+	if !ok {
+		m, _ = s.matchers.LoadOrStore(carrier, new(dlr.Matcher))
+	}
+	return m.(*dlr.Matcher)
+}

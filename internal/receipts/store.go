@@ -1,0 +1,93 @@
+package receipts
+
+import (
+	"context"
+	"database/sql"
+	"time"
+
+	"gatewayd/internal/db"
+	"gatewayd/internal/message"
+)
+
+// Stored is a receipt as it is kept.
+type Stored struct {
+	ID      message.ID
+	At      time.Time
+	Carrier string
+	Raw     []byte
+	Result  message.ReceiptResult
+	Message message.ID // 0 until it is matched
+	Part    int
+}
+
+// unsettled must repeat the predicate of the index that finds these rows.
+const unsettled = `result IN ('unmatched', 'ambiguous', 'unmapped', 'contradicting') AND result <> 'contradicting'`
+
+func insert(ctx context.Context, tx *db.Tx, receipts []receipt) error {
+	if len(receipts) == 0 {
+		return nil
+	}
+	rows := pointers(receipts)
+	return tx.Run(ctx, `
+		INSERT INTO receipts (id, received_at, message_id, part, carrier, result, raw)
+		SELECT unnest($1::int8[]), unnest($2::timestamptz[]), nullif(unnest($3::int8[]), 0), unnest($4::int8[]),
+			unnest($5::text[]), unnest($6::text[]), unnest($7::bytea[])`,
+		db.Int8s(rows, func(r *Stored) message.ID { return r.ID }),
+		db.Times(rows, func(r *Stored) time.Time { return r.At }),
+		db.Int8s(rows, func(r *Stored) message.ID { return r.Message }),
+		db.Int8s(rows, func(r *Stored) int { return r.Part }),
+		db.Texts(rows, func(r *Stored) string { return r.Carrier }),
+		db.Texts(rows, func(r *Stored) message.ReceiptResult { return r.Result }),
+		db.Byteas(rows, func(r *Stored) []byte { return r.Raw }))
+}
+
+func update(ctx context.Context, tx *db.Tx, carrier string, receipts []receipt) error {
+	rows := pointers(receipts)
+	return tx.Run(ctx, `
+		UPDATE receipts r SET message_id = nullif(u.message_id, 0), part = u.part, result = u.new_result
+		FROM unnest($2::int8[], $3::int8[], $4::int8[], $5::text[]) AS u(id, message_id, part, new_result)
+		WHERE r.carrier = $1 AND r.id = u.id AND result <> new_result AND `+unsettled, carrier,
+		db.Int8s(rows, func(r *Stored) message.ID { return r.ID }),
+		db.Int8s(rows, func(r *Stored) message.ID { return r.Message }),
+		db.Int8s(rows, func(r *Stored) int { return r.Part }),
+		db.Texts(rows, func(r *Stored) message.ReceiptResult { return r.Result }))
+}
+
+func pointers(receipts []receipt) []*Stored {
+	rows := make([]*Stored, len(receipts))
+	for i := range receipts {
+		rows[i] = &receipts[i].Stored
+	}
+	return rows
+}
+
+func selectStored(ctx context.Context, r db.Runner, where string, args ...any) (all []Stored, err error) {
+	err = r.Each(ctx, `SELECT id, received_at, carrier, raw, result, coalesce(message_id, 0), part FROM receipts WHERE `+where,
+		func(rows *sql.Rows) error {
+			var s Stored
+			err := rows.Scan(&s.ID, &s.At, &s.Carrier, &s.Raw, &s.Result, &s.Message, &s.Part)
+			all = append(all, s)
+			return err
+		}, args...)
+	return all, err
+}
+
+func lockUnsettled(ctx context.Context, tx *db.Tx, carrier string, ids []message.ID) ([]Stored, error) {
+	return selectStored(ctx, tx, `carrier = $1 AND id = ANY($2::int8[]) AND `+unsettled+` ORDER BY id FOR UPDATE`, carrier, db.IDs(ids))
+}
+
+func unsettledAfter(ctx context.Context, r db.Runner, carrier string, after message.ID, limit int) ([]message.ID, error) {
+	return db.Column[message.ID](ctx, r,
+		`SELECT id FROM receipts WHERE carrier = $1 AND id > $2 AND `+unsettled+` ORDER BY id LIMIT $3`, carrier, int64(after), limit)
+}
+
+// Of lists the receipts that were matched to a message, in order of time.
+func Of(ctx context.Context, r db.Runner, id message.ID) ([]Stored, error) {
+	return selectStored(ctx, r, `message_id = $1 ORDER BY id`, int64(id))
+}
+
+// ForReview lists a carrier's latest receipts that were unmatched, ambiguous, unmapped or contradicting.
+func ForReview(ctx context.Context, r db.Runner, carrier string, limit int) ([]Stored, error) {
+	return selectStored(ctx, r, `carrier = $1 AND result IN ('unmatched', 'ambiguous', 'unmapped', 'contradicting')
+		ORDER BY id DESC LIMIT $2`, carrier, limit)
+}
