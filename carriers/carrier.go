@@ -43,6 +43,7 @@ type carrier struct {
 	claims         uint64 // counts them, to keep their order
 	queries        []query
 	inFlight       int
+	stranded       int // of those, on binds that are not healthy; they take no room from the others
 	pacing
 
 	healthySenders       int
@@ -130,7 +131,7 @@ func (c *carrier) reconcile() {
 
 func (c *carrier) run() {
 	defer c.workers.Wait()
-	timer := time.NewTimer(0)
+	timer := time.NewTimer(time.Hour) // set or stopped before each wait
 	defer timer.Stop()
 	abandoned := c.fleet.ctx.Done()
 	var t turn
@@ -210,9 +211,12 @@ func (c *carrier) watchBinds(t *turn) {
 	paused := c.pausedUntil.Sub(t.now)
 	t.againWithin(paused)
 	senders := 0
+	c.stranded = 0
 	for _, b := range c.binds {
 		b.watch(t, paused > 0)
-		if b.healthy && b.sends {
+		if !b.healthy {
+			c.stranded += b.inFlight
+		} else if b.sends {
 			senders++
 		}
 	}

@@ -38,7 +38,7 @@ func (c *carrier) claimAhead(t *turn) {
 }
 
 func (c *carrier) claimIfRoom(t *turn, l *lane, capacity, ahead int) {
-	held := int(c.claimed.Load()) + c.reserved()
+	held := int(c.claimed.Load()) + c.reserved() - c.stranded
 	room := capacity - held
 	if l.class != message.OTP && capacity > 2 {
 		room -= max(1, capacity/10) // kept for otp

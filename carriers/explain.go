@@ -61,16 +61,20 @@ func advise(err error) string {
 		return "the certificate is not from an authority that this machine trusts; give the carrier's CA in the TLS settings"
 	case is[x509.HostnameError](err):
 		return "the certificate is for another name; use that name in the address, or as the TLS server name"
-	case is[tls.RecordHeaderError](err):
-		return "the port does not speak TLS; turn TLS off, or use the carrier's TLS port"
+	case is[tls.RecordHeaderError](err), errors.Is(err, errHandshake):
+		return "the port probably does not speak TLS; turn TLS off, or use the carrier's TLS port"
 	case strings.Contains(err.Error(), "remote error: tls:"): // crypto/tls does not export its alerts
 		return "the carrier refused the TLS handshake; it may want a client certificate"
 	case errors.Is(err, context.DeadlineExceeded), isNetwork && network.Timeout():
 		return "no answer came in time; check the address, firewalls, and that the carrier allows this machine's IP address"
-	case errors.Is(err, errBinding) && (errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET)):
+	case errors.Is(err, errBinding) && hungUp(err):
 		return "the carrier hung up without answering; the port may need TLS, or this machine's IP address may not be allowed"
 	}
 	return ""
+}
+
+func hungUp(err error) bool {
+	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET)
 }
 
 func is[E error](err error) bool {

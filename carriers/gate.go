@@ -14,6 +14,7 @@ const gateGrace = 500 * time.Millisecond
 type gate struct {
 	share  share
 	passed lastSecond
+	usedAt time.Time
 	booked [len(message.Classes)]time.Time // until when each class's surplus has been spread
 }
 
@@ -43,7 +44,12 @@ func (g *gate) book(class message.Class, segments int, earliest, latest time.Tim
 // forgetIfUnused drops the bookings of messages that are not coming back: they were cancelled,
 // or went through another node or carrier.
 func (g *gate) forgetIfUnused(now time.Time) {
-	if n := len(g.passed.times); n > 0 && now.Sub(g.passed.times[n-1]) > 10*time.Second {
-		g.passed, g.booked = lastSecond{}, [len(message.Classes)]time.Time{}
+	if now.Sub(g.usedAt) > 10*time.Second {
+		g.usedAt, g.booked = now, [len(message.Classes)]time.Time{}
 	}
+}
+
+func (g *gate) pass(now time.Time, segments int) {
+	g.usedAt = now
+	g.passed.add(now, segments)
 }

@@ -9,8 +9,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptrace"
-	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -44,28 +42,41 @@ type httpSubmit struct {
 	done func(answer)
 }
 
-// connectHTTP makes sure that the carrier's host takes connections, without sending a request.
-func connectHTTP(ctx context.Context, api *HTTP, mayWrite func() bool) (link, error) {
-	request, err := api.request(ctx, func(string) (string, bool) { return "", true })
+// Reach makes sure that the carrier's host takes connections, without sending a request, and
+// returns its address. Explain puts its error in words.
+func (h *HTTP) Reach(ctx context.Context) (address string, err error) {
+	request, err := h.request(ctx, func(string) (string, bool) { return "", true })
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	dialer := &net.Dialer{Timeout: min(httpConnectTimeout, api.Timeout)}
-	dial := dialer.DialContext
+	dial := h.dialer().DialContext
 	if request.URL.Scheme == "https" {
-		dial = (&tls.Dialer{NetDialer: dialer}).DialContext
+		dial = (&tls.Dialer{NetDialer: h.dialer()}).DialContext
 	}
 	conn, err := dial(ctx, "tcp", net.JoinHostPort(request.URL.Hostname(), cmp.Or(request.URL.Port(), request.URL.Scheme)))
-	if err != nil {
-		return nil, err
+	if err == nil {
+		_ = conn.Close() // nothing was written
 	}
-	_ = conn.Close() // nothing was written
+	return request.URL.Host, err
+}
 
+func (h *HTTP) dialer() *net.Dialer { return &net.Dialer{Timeout: min(httpConnectTimeout, h.Timeout)} }
+
+// Try sends one job outside any fleet. Only the outcome and the carrier's words are filled in.
+func (h *HTTP) Try(ctx context.Context, job *Job) message.Submit {
+	l := newHTTPLink(h, func() bool { return true })
+	defer l.transport.CloseIdleConnections()
+	a := l.exchange(ctx, job, &job.Parts[0])
+	return message.Submit{Outcome: a.outcome(), CarrierID: a.carrierID, Status: a.status, Code: a.code}
+}
+
+func newHTTPLink(api *HTTP, mayWrite func() bool) *httpLink {
+	dialer := api.dialer()
 	transport := &http.Transport{
 		DialContext: dialer.DialContext, TLSHandshakeTimeout: dialer.Timeout,
 		MaxIdleConnsPerHost: api.Window, IdleConnTimeout: httpIdleTimeout, MaxResponseHeaderBytes: maxHTTPAnswer,
 	}
-	return &httpLink{api: api, mayWrite: mayWrite, transport: transport, requests: make(chan httpSubmit, api.Window)}, nil
+	return &httpLink{api: api, mayWrite: mayWrite, transport: transport, requests: make(chan httpSubmit, api.Window)}
 }
 
 func (l *httpLink) run(ctx context.Context) error {
@@ -146,55 +157,4 @@ func forbidReplay(request *http.Request) {
 		request.Body = io.NopCloser(strings.NewReader(""))
 		request.TransferEncoding = []string{"identity"} // Content-Length: 0 instead of chunks
 	}
-}
-
-func (a *HTTPAnswer) read(code int, body []byte) answer {
-	fields := a.fields(body)
-	status, httpCode := fields(a.Status), strconv.Itoa(code)
-	refusal := answer{kind: answerRefused, reason: message.CarrierRejected, status: "HTTP " + httpCode, code: httpCode}
-	if status != "" {
-		refusal.code = status
-	}
-	success := code/100 == 2
-	if success && (a.Status == "" || slices.Contains(a.Accepted, status)) {
-		return answer{kind: answerAccepted, carrierID: fields(a.ID)}
-	}
-	for _, key := range []string{status, httpCode} {
-		if action, listed := a.Refusals[key]; listed {
-			refusal.action = action
-			return refusal
-		}
-	}
-	switch {
-	case success && status != "":
-		refusal.action = ActionFail
-	case code == http.StatusTooManyRequests:
-		refusal.action = ActionThrottle
-	case code == http.StatusUnauthorized || code == http.StatusPaymentRequired:
-		refusal.action = ActionPause
-	case code == http.StatusServiceUnavailable || code == http.StatusRequestTimeout:
-		refusal.action = ActionRetry
-	case code == http.StatusForbidden || code == http.StatusNotFound || code == http.StatusMethodNotAllowed:
-		refusal.action = ActionReroute
-	case code/100 == 4:
-		refusal.action = ActionFail
-	case code/100 == 3 && code != http.StatusFound && code != http.StatusSeeOther: // those two may follow a success
-		refusal.action = ActionReroute
-	default:
-		return answer{kind: answerInDoubt, status: refusal.status, code: refusal.code}
-	}
-	return refusal
-}
-
-func (a *HTTPAnswer) fields(body []byte) fields {
-	if a.Pattern == nil {
-		return jsonFields(decodeJSON(body))
-	}
-	groups := a.Pattern.FindSubmatch(body)
-	return cleaned(func(name string) string {
-		if i := a.Pattern.SubexpIndex(name); i > 0 && groups != nil {
-			return string(groups[i])
-		}
-		return ""
-	})
 }

@@ -26,10 +26,14 @@ type link interface {
 type connector func(ctx context.Context, b *bind) (link, error)
 
 func connect(ctx context.Context, b *bind) (link, error) {
-	if b.profile.HTTP != nil {
-		return connectHTTP(ctx, b.profile.HTTP, b.carrier.gateway.MayWrite)
+	api := b.profile.HTTP
+	if api == nil {
+		return connectSMPP(ctx, b)
 	}
-	return connectSMPP(ctx, b)
+	if _, err := api.Reach(ctx); err != nil {
+		return nil, err
+	}
+	return newHTTPLink(api, b.carrier.gateway.MayWrite), nil
 }
 
 type answerKind uint8

@@ -12,7 +12,8 @@ const (
 	// does not make the carrier see it exceeded in a second.
 	paddedSecond = 1020 * time.Millisecond
 	// catchUp is how late a timer may fire without costing throughput.
-	catchUp = 20 * time.Millisecond
+	catchUp       = 20 * time.Millisecond
+	gentleCatchUp = 3 * time.Millisecond
 	// segmentCost is in tokens. It is large so that a burst can be a fraction of a segment.
 	segmentCost = 1000
 
@@ -116,8 +117,9 @@ func (p *pacer) allowed(now time.Time) float64 {
 	return math.Inf(1)
 }
 
-// wait says how long the next part must wait, if parts are to go at perSecond.
-func (p *pacer) wait(now time.Time, perSecond float64) time.Duration {
+// wait says how long the next part must wait, if segments are to go at perSecond. A gentle pace
+// has no bursts, and makes up for very little lateness.
+func (p *pacer) wait(now time.Time, perSecond float64, gentle bool) time.Duration {
 	if perSecond == 0 {
 		return max(p.share.from.Sub(now), catchUp)
 	}
@@ -125,21 +127,27 @@ func (p *pacer) wait(now time.Time, perSecond float64) time.Duration {
 		p.spacing.SetLimitAt(now, rate.Inf)
 		return 0
 	}
-	burst := max(1, p.burst) * segmentCost
-	if now.Sub(p.last) < seconds(1/perSecond)+2*catchUp { // time spent idle is not caught up
-		late := int(segmentCost * perSecond * catchUp.Seconds())
-		if p.burst > 0 {
-			late = min(late, segmentCost/8)
-		}
-		burst += late
-	}
 	p.spacing.SetLimitAt(now, rate.Limit(perSecond*segmentCost))
-	p.spacing.SetBurstAt(now, burst)
+	p.spacing.SetBurstAt(now, p.burstAt(now, perSecond, gentle))
 	var spacing time.Duration
 	if missing := segmentCost - p.spacing.TokensAt(now); missing > 0 {
 		spacing = seconds(missing/segmentCost/perSecond) + time.Nanosecond
 	}
 	return max(spacing, p.sent.wait(now, 1, p.share.at(now)))
+}
+
+func (p *pacer) burstAt(now time.Time, perSecond float64, gentle bool) (tokens int) {
+	segments, slack := max(1, p.burst), catchUp
+	if gentle {
+		segments = 1
+	}
+	if gentle || p.burst == 1 {
+		slack = gentleCatchUp
+	}
+	if now.Sub(p.last) > seconds(1/perSecond)+2*slack {
+		slack = 0 // time spent idle is not made up for
+	}
+	return int(segmentCost * (float64(segments) + perSecond*slack.Seconds()))
 }
 
 func (p *pacer) take(now time.Time, segments int) {

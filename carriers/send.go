@@ -20,10 +20,10 @@ type submit struct {
 // send fills the windows: a slot, then a token, then the most urgent part.
 func (c *carrier) send(t *turn) {
 	window, _ := c.windowLimit(t.now, c.fullWindow())
-	pace, _ := c.rateLimit(t.now)
-	for c.inFlight < window && c.hasWork() {
+	pace, by := c.rateLimit(t.now)
+	for c.inFlight-c.stranded < window && c.hasWork() {
 		free := c.leastLoaded()
-		if free == nil || t.waits(max(c.throttle.wait(t.now), c.pacer.wait(t.now, pace))) {
+		if free == nil || t.waits(max(c.throttle.wait(t.now), c.pacer.wait(t.now, pace, by == LimitedByThrottle))) {
 			return
 		}
 		m, b := c.mostUrgent(t, free)
@@ -126,9 +126,9 @@ func (c *carrier) sendPart(t *turn, m *claim, b *bind) {
 	}
 	c.takeTokens(t.now, segments)
 	for _, g := range m.gates {
-		g.passed.add(t.now, segments)
+		g.pass(t.now, segments)
 	}
-	t.submits = append(t.submits, &submit{claim: m, part: part, bind: b, link: b.link, at: t.now, depth: c.inFlight})
+	t.submits = append(t.submits, &submit{claim: m, part: part, bind: b, link: b.link, at: t.now, depth: c.inFlight - c.stranded})
 	b.occupy()
 	b.Submitted++
 	b.watchdog.sent(t.now)

@@ -15,7 +15,10 @@ import (
 	"gatewayd/smpp"
 )
 
-var errBinding = errors.New("connected, but could not bind")
+var (
+	errHandshake = errors.New("the carrier hung up during the TLS handshake")
+	errBinding   = errors.New("connected, but could not bind")
+)
 
 // Dial binds one slot of an SMPP profile at the first of its addresses that will have it, and
 // returns that address too. It fills in cfg's window and timers. Explain puts its error in words.
@@ -47,6 +50,9 @@ func (s *SMPP) bindAt(ctx context.Context, address string, command smpp.CommandI
 		dial = (&tls.Dialer{NetDialer: dialer, Config: settings}).DialContext
 	}
 	conn, err := dial(ctx, "tcp", address)
+	if hungUp(err) {
+		return nil, fmt.Errorf("%w: %w", errHandshake, err)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -124,7 +124,7 @@ func (c *carrier) limitedBy(now time.Time) Limiter {
 		return LimitedByNothing
 	case c.throttle.streak != nil:
 		return LimitedByThrottle
-	case c.inFlight >= window:
+	case c.inFlight-c.stranded >= window:
 		return byWindow
 	default:
 		return byRate

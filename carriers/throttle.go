@@ -10,10 +10,10 @@ const (
 	longestHold  = time.Second
 
 	// A rate that drew a refusal is resumed at this fraction.
-	resumeAt = 0.94
+	resumeFraction = 0.94
 	// A learned ceiling is forgotten after this many periods without a refusal.
 	forgetAfter = 10
-	// A window that drew a refusal is tried again after this many acceptances.
+	// A window that drew refusals is tried again after this many acceptances for each.
 	windowProbeAfter = 50
 )
 
@@ -31,12 +31,16 @@ type throttle struct {
 	deepest   int       // the most company that an accepted submit had of late
 	deepestAt time.Time
 
-	window   int // over all binds; 0 when it is not cut
-	growIn   int // acceptances until it grows by one
-	streak   *streak
-	ceiling  float64 // parts a second; 0 when none is known
-	period   time.Duration
-	resumeAt time.Time // when the last streak ended
+	window    int // over all binds; 0 when it is not cut
+	growIn    int // acceptances until it grows by one
+	tooDeep   int // the company that was last blamed for a refusal
+	cutAt     time.Time
+	roundTrip time.Duration // of accepted submits
+
+	streak    *streak
+	ceiling   float64 // parts a second; 0 when none is known
+	period    time.Duration
+	resumedAt time.Time // when the last streak ended
 }
 
 type streak struct {
@@ -47,14 +51,15 @@ type streak struct {
 
 // rate is what the carrier is believed to take at present.
 func (t *throttle) rate(now time.Time) float64 {
-	if t.ceiling == 0 {
-		return math.Inf(1)
+	rate := math.Inf(1)
+	if t.tooDeep > 0 || t.window > 0 && t.ceiling == 0 {
+		// A cut window is spread over its round trip, or a limit on bursts would pass for one on depth.
+		rate = 1.25 * float64(t.window) / t.roundTrip.Seconds()
 	}
-	periods := now.Sub(t.resumeAt).Seconds() / t.period.Seconds()
-	if periods > forgetAfter {
-		return math.Inf(1)
+	if periods := now.Sub(t.resumedAt).Seconds() / t.period.Seconds(); t.ceiling > 0 && periods < forgetAfter {
+		rate = min(rate, t.ceiling*(resumeFraction+(1-resumeFraction)*periods*periods*periods))
 	}
-	return t.ceiling * (resumeAt + (1-resumeAt)*periods*periods*periods)
+	return rate
 }
 
 // wait says how long the next submit is held back by a streak.
@@ -83,11 +88,17 @@ func (t *throttle) refused(now time.Time, refusal *submit, fullWindow int, pace 
 	switch {
 	case t.streak != nil:
 		t.streak.accepted = max(t.streak.accepted, t.accepted.count(now))
-	case sentAt.Before(t.resumeAt): // that streak is over
+	case sentAt.Before(t.resumedAt): // that streak is over
+	case t.tooDeep > 0 && depth >= t.tooDeep:
+		t.window = min(t.window, depth)
+		if sentAt.After(t.cutAt) { // met again
+			t.growIn = min(t.growIn+windowProbeAfter, windowProbeAfter*(t.window+1))
+		}
 	case depth > t.deepest:
 		t.window = min(t.window, depth)
-		t.growIn = windowProbeAfter + t.window
+		t.tooDeep, t.cutAt, t.growIn = depth, now, 2*t.window
 	default:
+		t.tooDeep = 0
 		t.streak = &streak{since: now, nextTry: now.Add(shortestHold), pace: pace, accepted: t.accepted.count(now)}
 		t.window = max(1, t.window-max(1, t.window/10))
 		t.growIn = t.window
@@ -98,6 +109,7 @@ func (t *throttle) refused(now time.Time, refusal *submit, fullWindow int, pace 
 // because the carrier had been accepting nothing at all.
 func (t *throttle) taken(now time.Time, accepted *submit, fullWindow int) (blind bool) {
 	sentAt, depth := accepted.at, accepted.depth
+	t.roundTrip = smoothed(t.roundTrip, now.Sub(sentAt))
 	if depth >= t.deepest || now.Sub(t.deepestAt) > 2*time.Second {
 		t.deepest, t.deepestAt = depth, now
 	}
@@ -110,10 +122,13 @@ func (t *throttle) taken(now time.Time, accepted *submit, fullWindow int) (blind
 	}
 	t.accepted.add(now, accepted.claim.Parts[accepted.part].Segments)
 	if t.growIn--; t.window > 0 && t.growIn <= 0 {
-		t.window++
-		t.growIn = t.window
+		if t.window > t.tooDeep {
+			t.tooDeep = 0 // disproved
+		}
+		t.window += max(1, t.window/8)
+		t.growIn = t.window + 2*t.tooDeep
 		if t.window >= fullWindow {
-			t.window = 0
+			t.window, t.tooDeep = 0, 0
 		}
 	}
 	return blind
@@ -123,15 +138,15 @@ func (t *throttle) resume(now time.Time, s *streak) {
 	t.streak = nil
 	if s.accepted > 0 {
 		span := min(now.Sub(t.busySince), paddedSecond)
-		ceiling := min(s.pace, float64(s.accepted)/span.Seconds())
-		switch metAgain := ceiling > 0.75*t.ceiling && ceiling < 1.25*t.ceiling; {
+		ceiling := min(0.96*s.pace, float64(s.accepted)/span.Seconds())
+		switch metAgain := ceiling > t.ceiling/1.5 && ceiling < 1.5*t.ceiling; {
 		case !metAgain:
 			t.period = time.Second
-		case s.since.Sub(t.resumeAt) > t.period/2:
+		case s.since.Sub(t.resumedAt) > t.period/2:
 			// At a low rate each refusal is a larger part of the traffic.
 			t.period = min(2*t.period, seconds(min(max(6, 80/ceiling), 40)))
 		}
 		t.ceiling = ceiling
 	}
-	t.resumeAt = now
+	t.resumedAt = now
 }

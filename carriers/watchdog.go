@@ -28,10 +28,7 @@ func (w *watchdog) sent(now time.Time) {
 }
 
 func (w *watchdog) answered(now time.Time, took time.Duration, inFlight int) {
-	if w.usual > 0 {
-		took = w.usual + (took-w.usual)/8
-	}
-	*w = watchdog{usual: took}
+	*w = watchdog{usual: smoothed(w.usual, took)}
 	if inFlight > 0 {
 		w.silentSince = now
 	}
@@ -60,4 +57,11 @@ func (w *watchdog) check(now time.Time, l link, inFlight, window int) (again tim
 	w.pingedAt = now
 	l.ping()
 	return pingInterval
+}
+
+func smoothed(usual, latest time.Duration) time.Duration {
+	if usual == 0 {
+		return latest
+	}
+	return usual + (latest-usual)/8
 }

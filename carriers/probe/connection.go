@@ -1,0 +1,153 @@
+package probe
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"gatewayd/carriers"
+	"gatewayd/smpp"
+	"gatewayd/smpp/text"
+)
+
+const (
+	heartbeatWait = 5 * time.Second
+	validity      = 10 * time.Minute
+)
+
+// connection is the probe's sessions at one address. The account may be live, so a delivery is
+// acknowledged only if it is about a test text: the carrier must keep all others for the gateway.
+type connection struct {
+	*prober
+	asWritten carriers.Profile // for the sessions' goroutines, while the prober's is changed
+	sessions  []*smpp.Session  // the first one sends
+	running   sync.WaitGroup
+	arrived   chan struct{}
+
+	mu       sync.Mutex
+	quiet    bool // the exchange is not shown
+	lost     error
+	ids      []string // that the carrier gave to test parts
+	sending  bool
+	held     []func() // deliveries that may be about the submit whose answer is awaited
+	receipts []receipt
+	foreign  int
+}
+
+func newConnection(pr *prober) *connection {
+	return &connection{prober: pr, asWritten: *pr.profile, arrived: make(chan struct{}, 1)}
+}
+
+func (c *connection) open(ctx context.Context, address string, slot int) error {
+	p, settings := c.asWritten, *c.asWritten.SMPP
+	p.SMPP, settings.Address, settings.Window = &settings, []string{address}, largestWindow
+	result, begun := Bind{Address: address, Kind: p.SlotCommand(slot).String()}, time.Now()
+	session, _, err := carriers.Dial(ctx, &p, slot, smpp.Config{Handle: c.receive, Trace: c.trace})
+	took := time.Since(begun)
+	if err != nil {
+		c.noteBind(result, took, err)
+		return err
+	}
+	c.sessions = append(c.sessions, session)
+	c.running.Go(func() {
+		err := session.Run(context.WithoutCancel(ctx)) // an interrupted probe still unbinds
+		c.update(func() { c.lost = errors.Join(c.lost, err) })
+	})
+
+	waiting, cancel := context.WithTimeout(ctx, min(heartbeatWait, settings.ResponseTimeout))
+	defer cancel()
+	begun = time.Now()
+	if _, err := session.Call(waiting, smpp.EnquireLink, nil); err != nil {
+		c.fail("The carrier did not answer enquire_link, so the gateway would keep rebinding when idle.")
+	} else {
+		result.HeartbeatMillis = millis(time.Since(begun))
+	}
+	c.noteBind(result, took, nil)
+	return nil
+}
+
+func (c *connection) close(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), c.asWritten.SMPP.UnbindTimeout)
+	defer cancel()
+	var problems []error
+	for _, session := range c.sessions {
+		problems = append(problems, session.Unbind(ctx))
+	}
+	c.running.Wait()
+	return errors.Join(append(problems, c.lost)...)
+}
+
+func (c *connection) update(change func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	change()
+	select {
+	case c.arrived <- struct{}{}:
+	default:
+	}
+}
+
+func (c *connection) trace(sent bool, frame []byte) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.quiet || len(c.report.Exchange) >= mostFrames {
+		return
+	}
+	pdu, _ := smpp.Decode(slices.Clone(frame)) // a flawed PDU is shown as far as it goes
+	f := Frame{Millis: millis(time.Since(c.started)), Sent: sent, PDU: pdu.String()}
+	if m, ok := pdu.Body.(*smpp.Message); ok && !sent && c.asWritten.Receipts.IsReceipt(m) {
+		f.Text = string(m.UserData())
+	} else if ok {
+		fragment := text.Decode(m.UserData(), m.HasUDH(), m.DataCoding, c.asWritten.Encoding.DefaultAlphabet)
+		f.Text = fragment.Alphabet.Text(fragment.Data)
+	}
+	c.report.Exchange = append(c.report.Exchange, f)
+	if c.Show != nil {
+		c.Show(f)
+	}
+}
+
+func (c *connection) receive(session *smpp.Session, request smpp.PDU) {
+	m, _ := request.Body.(*smpp.Message)
+	answer := func() {
+		status := smpp.StatusOK
+		if r, ours := c.recognise(m); ours {
+			c.receipts = append(c.receipts, r)
+		} else {
+			status = c.asWritten.SMPP.DeferStatus
+			c.foreign++
+		}
+		session.Respond(request, status, nil)
+	}
+	c.update(func() {
+		if c.sending {
+			c.held = append(c.held, answer)
+		} else {
+			answer()
+		}
+	})
+}
+
+// submit sends one part of a test text and waits for its answer. A refusal is an smpp.Status.
+func (c *connection) submit(ctx context.Context, p *carriers.Profile, part carriers.Part) (id string, err error) {
+	c.awaitTurn(ctx, part.Segments)
+	c.update(func() { c.sending = true })
+	part.Message.ValidityPeriod = p.Validity(time.Now().Add(validity), time.Now())
+	response, err := c.sessions[0].Call(ctx, smpp.SubmitSM, &part.Message)
+	if err == nil && response.Status != smpp.StatusOK {
+		err = response.Status
+	}
+	c.update(func() {
+		if err == nil {
+			id = carriers.AcceptedID(response)
+			c.ids = append(c.ids, id)
+		}
+		for _, answer := range c.held {
+			answer()
+		}
+		c.sending, c.held = false, nil
+	})
+	return id, err
+}

@@ -1,0 +1,195 @@
+package probe_test
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"gatewayd/carriers"
+	"gatewayd/carriers/probe"
+	"gatewayd/internal/sim"
+	"gatewayd/smpp"
+)
+
+const testPhone = "+62 812-3456-7890"
+
+func startCarrier(t *testing.T, habits sim.Habits) *sim.Carrier {
+	t.Helper()
+	carrier, err := sim.Listen("127.0.0.1:0", habits, slog.New(slog.DiscardHandler))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var running sync.WaitGroup
+	running.Go(func() { _ = carrier.Run(t.Context()) })
+	t.Cleanup(running.Wait)
+	return carrier
+}
+
+func profileFor(address, smppKeys string) string {
+	return fmt.Sprintf("smpp: {address: %q, system_id: gateway, password: hunter22, %s}\n", address, smppKeys)
+}
+
+// run returns the report, and all that a person would have seen.
+func run(t *testing.T, yaml string, o probe.Options) (*probe.Report, string) {
+	t.Helper()
+	p, err := carriers.Parse("acme.yaml", []byte("name: acme\ncountries: [ID]\n"+yaml))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var out strings.Builder
+	o.Show = func(f probe.Frame) { fmt.Fprintln(&out, f) }
+	report, err := probe.Run(t.Context(), p, o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := report.Print(&out); err != nil || strings.Contains(out.String(), "hunter22") {
+		t.Fatalf("%v, or the password is shown:\n%s", err, &out)
+	}
+	return report, out.String()
+}
+
+func TestWithoutANumberItOnlyBindsAndLeavesDeliveriesWithTheCarrier(t *testing.T) {
+	carrier := startCarrier(t, sim.Habits{})
+	if err := carrier.Inject(sim.Inbound{From: "6281200000001", To: "1234", Text: "STOP"}); err != nil {
+		t.Fatal(err)
+	}
+	report, out := run(t, profileFor(carrier.Addr(), "bind: split"), probe.Options{})
+	if r := carrier.Record(); !report.OK || len(r.Submits) > 0 || r.Unbinds != 2 || r.Acknowledged != 0 || r.Outstanding != 1 {
+		t.Errorf("%+v\n%s", r.Counts, out)
+	}
+}
+
+func TestFailuresAreExplained(t *testing.T) {
+	closed, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_ = closed.Close()
+	for want, yaml := range map[string]string{
+		"nothing listens there":  profileFor(closed.Addr().String(), ""),
+		"check smpp.password":    profileFor(startCarrier(t, sim.Habits{Password: "other"}).Addr(), ""),
+		"check smpp.system_type": profileFor(startCarrier(t, sim.Habits{SystemType: "vma"}).Addr(), ""),
+		"no answer came in time": profileFor(startCarrier(t, sim.Habits{LoseBinds: 1}).Addr(), "bind_timeout: 50ms"),
+		"HTTP":                   profileFor(startCarrier(t, sim.Habits{SpeakHTTP: true}).Addr(), ""),
+		"does not speak TLS":     profileFor(startCarrier(t, sim.Habits{SpeakHTTP: true}).Addr(), "tls: true"),
+	} {
+		if report, out := run(t, yaml, probe.Options{To: testPhone}); report.OK || !strings.Contains(out, want) {
+			t.Errorf("want %q in:\n%s", want, out)
+		}
+	}
+}
+
+func TestTextsReachAWellBehavedCarrier(t *testing.T) {
+	carrier := startCarrier(t, sim.Habits{EarlyReceipts: true})
+	report, out := run(t, profileFor(carrier.Addr(), ""), probe.Options{To: testPhone, Wait: time.Minute})
+	record := carrier.Record()
+	if !report.OK || report.Profile != "" || len(record.Texts) != 3 || record.Acknowledged != 4 || !strings.Contains(out, "-> submit_sm") {
+		t.Fatalf("%+v\n%s", record.Counts, out)
+	}
+	for i, got := range record.Texts {
+		if got.Text != report.Texts[i].Text || got.To != "6281234567890" {
+			t.Errorf("the phone got %+v", got)
+		}
+	}
+}
+
+func TestFindingsBecomeProfileLines(t *testing.T) {
+	for want, habits := range map[string]sim.Habits{
+		"id_format: hex_to_decimal": {IDs: "hex", ReceiptIDs: "decimal", ReceiptTLVs: "none"},
+		"id_format: decimal_to_hex": {ReceiptIDs: "hex", ReceiptTLVs: "none"},
+		"match_by_number: true":     {ReceiptIDs: "none", ReceiptTLVs: "none"},
+		`"7": delivered`:            {DeliveredStat: "7", ReceiptTLVs: "none"},
+		`"013": undeliverable`:      {Undelivered: 1, FailedErr: "013"},
+		"parts: last":               {ReceiptParts: "last"},
+		"unmarked: true":            {ReceiptESMClass: new(uint8(0)), ReceiptTLVs: "none"},
+		"# expect: none":            {LoseReceipts: 1},
+		"validity: absolute":        {Validity: "absolute"},
+		"validity: omit":            {Validity: "stall"},
+		"long_messages: payload":    {Concatenation: "payload"},
+		"0x00000401: fail":          {Refuse: 1, RefuseStatus: 0x401},
+	} {
+		t.Run(want, func(t *testing.T) {
+			t.Parallel()
+			carrier := startCarrier(t, habits)
+			carrier.OnSubmit(func(s *sim.Submit) {
+				if habits.Concatenation == "payload" && (s.Message.HasUDH() || len(s.Message.TLVs) == 3) {
+					s.Status = smpp.StatusInvalidESMClass
+				}
+			})
+			yaml := profileFor(carrier.Addr(), "response_timeout: 1s")
+			report, out := run(t, yaml, probe.Options{To: testPhone, Wait: time.Second})
+			if !strings.Contains(report.Profile, want) {
+				t.Fatal(out)
+			}
+			if again, out := run(t, yaml+report.Profile, probe.Options{To: testPhone, Wait: 300 * time.Millisecond}); !again.OK && habits.Undelivered+habits.Refuse == 0 {
+				t.Errorf("with the lines added:\n%s", out)
+			}
+		})
+	}
+}
+
+func TestTuningKeepsToItsBudgetAndFindsTheLimit(t *testing.T) {
+	for want, c := range map[string]struct {
+		habits sim.Habits
+		budget int
+	}{
+		"window: 4":      {sim.Habits{Window: 5}, 1000},
+		"budget ran out": {sim.Habits{}, 20},
+		"rate: 10":       {sim.Habits{Rate: 10}, 1000},
+	} {
+		t.Run(want, func(t *testing.T) {
+			t.Parallel()
+			c.habits.ResponseDelay = 60 * time.Millisecond
+			carrier := startCarrier(t, c.habits)
+			report, out := run(t, profileFor(carrier.Addr(), ""), probe.Options{To: testPhone, Tune: true, Budget: c.budget})
+			if sent := len(carrier.Record().Submits); !strings.Contains(report.Profile, want) || sent > c.budget {
+				t.Errorf("%d sent:\n%s", sent, out)
+			}
+		})
+	}
+}
+
+func TestOptionsThatCannotWork(t *testing.T) {
+	carrier := startCarrier(t, sim.Habits{})
+	p, err := carriers.Parse("acme.yaml", []byte("name: acme\ncountries: [ID]\n"+profileFor(carrier.Addr(), "")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for want, o := range map[string]probe.Options{
+		"needs --to":       {Tune: true, Budget: 100},
+		"--budget of":      {Tune: true, To: testPhone},
+		"goes with --tune": {Budget: 5},
+		"--to:":            {To: "call me"},
+		"--from:":          {To: testPhone, From: "a name that is too long"},
+	} {
+		if _, err := probe.Run(context.Background(), p, o); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("want %q, got %v", want, err)
+		}
+	}
+	if n := carrier.Record().Connections; n > 0 {
+		t.Errorf("%d connections were made", n)
+	}
+}
+
+func TestHTTPCarrier(t *testing.T) {
+	var requests atomic.Int64
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = fmt.Fprintf(w, `{"id": %d}`, requests.Add(1))
+	}))
+	defer server.Close()
+	yaml := fmt.Sprintf("http: {url: %q, form: {to: '{{to}}', text: '{{text}}', key: hunter22}, answer: {id: id}}", server.URL)
+	if report, out := run(t, yaml, probe.Options{}); !report.OK || requests.Load() > 0 {
+		t.Errorf("%d requests:\n%s", requests.Load(), out)
+	}
+	if report, out := run(t, yaml, probe.Options{To: testPhone}); !report.OK || !strings.Contains(out, `accepted as "3"`) {
+		t.Error(out)
+	}
+}
