@@ -14,18 +14,21 @@ import (
 type cli struct {
 	Config string `help:"The configuration file." env:"GATEWAYD_CONFIG" default:"gatewayd.yaml" placeholder:"FILE"`
 
-	Serve    serveCmd    `cmd:"" help:"Run the gateway."`
-	Check    checkCmd    `cmd:"" help:"Validate the configuration and the carrier profiles, offline."`
-	Migrate  migrateCmd  `cmd:"" help:"Apply pending database migrations."`
-	Account  accountCmd  `cmd:"" help:"Add, change, credit and show accounts."`
-	Rates    ratesCmd    `cmd:"" help:"Import and list prices, costs and exchange rates."`
-	Networks networksCmd `cmd:"" help:"Import the table of number ranges and their mobile networks."`
-	Send     sendCmd     `cmd:"" help:"Send one message and follow it."`
-	Trace    traceCmd    `cmd:"" help:"Show the whole history of one message."`
-	Inbound  inboundCmd  `cmd:"" help:"List messages from phones."`
-	Carrier  carrierCmd  `cmd:"" help:"Probe, import and reload carrier profiles."`
-	Sim      simCmd      `cmd:"" help:"Run a simulated carrier, well behaved or not."`
-	Version  versionCmd  `cmd:"" help:"Print the version."`
+	Serve           serveCmd        `cmd:"" help:"Run the gateway."`
+	Check           checkCmd        `cmd:"" help:"Validate the configuration and the carrier profiles, offline."`
+	Migrate         migrateCmd      `cmd:"" help:"Apply pending database migrations."`
+	Account         accountCmd      `cmd:"" help:"Add, change, credit and show accounts."`
+	Rates           ratesCmd        `cmd:"" help:"Import and list prices, costs and exchange rates."`
+	Networks        networksCmd     `cmd:"" help:"Import the table of number ranges and their mobile networks."`
+	Send            sendCmd         `cmd:"" help:"Send one message and follow it."`
+	Trace           traceCmd        `cmd:"" help:"Show the whole history of one message."`
+	Inbound         inboundCmd      `cmd:"" help:"List messages from phones."`
+	Carrier         carrierCmd      `cmd:"" help:"Probe, import and reload carrier profiles."`
+	RouteCommands   routeCommands   `embed:""`
+	FinanceCommands financeCommands `embed:""`
+	UpkeepCommands  upkeepCommands  `embed:""`
+	Sim             simCmd          `cmd:"" help:"Run a simulated carrier, well behaved or not."`
+	Version         versionCmd      `cmd:"" help:"Print the version."`
 }
 
 func main() {

@@ -158,9 +158,9 @@ func (d *daemon) serve(ctx context.Context, reload <-chan os.Signal) {
 	taking.start(func(ctx context.Context) { d.profiles.follow(ctx, reload, d.binds.wake) })
 	taking.every("notice the reload command", refreshInterval, nil, d.profiles.orders.Refresh)
 	taking.every("review stored receipts", refreshInterval, nil, d.reviewReceipts)
-	taking.every("move stranded messages", refreshInterval/2, nil, d.whenRunning(rerouteJob, d.reroute))
+	d.startRouting(taking)
 	taking.every("count the backlog", time.Second, nil, d.metrics.countBacklog)
-	taking.every("tidy up", time.Minute, nil, d.tidy)
+	d.startUpkeep(taking)
 
 	<-ctx.Done()
 	d.log.InfoContext(ctx, "stopping")

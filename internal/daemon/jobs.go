@@ -10,7 +10,9 @@ import (
 )
 
 // The leases of jobs that only one node runs. No carrier's name has a colon.
-const rerouteJob = "job:reroute"
+const (
+	rerouteJob = "job:reroute"
+)
 
 var jobs = []string{rerouteJob}
 
@@ -20,14 +22,6 @@ func (d *daemon) whenRunning(job string, do func(context.Context) error) func(co
 			return nil
 		}
 		return do(ctx)
-	}
-}
-
-func (d *daemon) reroute(ctx context.Context) error {
-	for {
-		if unfinished, err := d.dispatch.Reroute(ctx, d.binds.stranded); err != nil || !unfinished {
-			return err
-		}
 	}
 }
 
@@ -42,6 +36,10 @@ func (d *daemon) declare(ctx context.Context) error {
 		}
 	}
 	return d.broker.Declare(ctx, topology)
+}
+
+func (d *daemon) startUpkeep(s *stage) {
+	s.every("tidy up", time.Minute, nil, d.tidy)
 }
 
 // tidy is safe for all nodes to run.

@@ -1,11 +1,9 @@
 package lifecycle
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sort"
-	"strings"
 	"time"
 
 	"gatewayd/internal/db"
@@ -121,39 +119,6 @@ func (b *Batch) Submitted(s *message.Submit) {
 // Received applies a matched receipt.
 func (b *Batch) Received(m *message.Message, r message.Report) message.ReceiptResult {
 	return m.Received(r, b.life.terms(m), b.Now)
-}
-
-// Unfit moves a queued message away from a carrier that cannot carry it after all, or ends it.
-func (b *Batch) Unfit(m *message.Message, cause error) {
-	if !b.leave(m, m.Carrier+" could not carry it") {
-		m.Abandon(m.Carrier+": "+cause.Error(), b.Now)
-	}
-}
-
-// leave moves a message to any other carrier, for good.
-func (b *Batch) leave(m *message.Message, why string) bool {
-	if !m.Untouched() {
-		return false
-	}
-	m.RefusedBy = strings.TrimSpace(m.RefusedBy + " " + m.Carrier)
-	route, _, err := b.life.Route(m, b.Now)
-	if err != nil {
-		return false
-	}
-	route.Why = "moved: " + why
-	m.Move(route, b.Now)
-	return true
-}
-
-// Reroute moves a waiting message if the best carrier for it is now another one, which is up.
-func (b *Batch) Reroute(m *message.Message, why string) {
-	if m.State != message.Queued || !m.Untouched() {
-		return
-	}
-	if route, up, err := b.life.Route(m, b.Now); err == nil && up && route.Carrier != m.Carrier {
-		route.Why = cmp.Or(why, route.Why)
-		m.Move(route, b.Now)
-	}
 }
 
 // Tick applies the passing of time.

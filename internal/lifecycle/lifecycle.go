@@ -71,23 +71,6 @@ func (l *Lifecycle) Account(ctx context.Context, id int64) (*account.Account, er
 	return nil, fmt.Errorf("there is no account with id %d", id)
 }
 
-// Destination is what a message is priced and costed by.
-func Destination(m *message.Message) billing.Destination {
-	return billing.Destination{Digits: m.To, Country: m.Country, Network: m.Network}
-}
-
-// Route chooses a carrier for the message and says whether it is up.
-func (l *Lifecycle) Route(m *message.Message, now time.Time) (route message.Route, up bool, err error) {
-	choice, err := l.Routes.Load().Choose(m)
-	if err != nil {
-		return route, false, err
-	}
-	cost, _ := l.Tariffs.Get().Cost(choice.Name, Destination(m), now)
-	return message.Route{
-		Carrier: choice.Name, Why: choice.Why, RefusedBy: m.RefusedBy, Cost: cost.Price, CostRate: cost.ID,
-	}, choice.Up, nil
-}
-
 // removedCarrier lets the messages of a carrier whose profile is gone come to an end.
 var removedCarrier = message.Terms{
 	ResponseTimeout: 30 * time.Second, InDoubtWait: 10 * time.Minute, ReceiptTimeout: 72 * time.Hour,
