@@ -12,14 +12,15 @@ import (
 )
 
 var idFaults = map[string]func(*scene){
-	"hex-versus-decimal":    hexVersusDecimal,
-	"colliding-ids":         collidingIDs,
-	"leading-zeros":         leadingZeros,
-	"id-case":               idCase,
-	"opaque-ids":            opaqueIDs,
-	"tlv-and-text-disagree": tlvAndTextDisagree,
-	"ids-per-part":          idsPerPart,
-	"receipt-without-id":    receiptWithoutID,
+	"hex-versus-decimal":     hexVersusDecimal,
+	"colliding-ids":          func(s *scene) { collidingIDs(s, "hex", "decimal") },
+	"colliding-ids-reversed": func(s *scene) { collidingIDs(s, "decimal", "hex") },
+	"leading-zeros":          leadingZeros,
+	"id-case":                idCase,
+	"opaque-ids":             opaqueIDs,
+	"tlv-and-text-disagree":  tlvAndTextDisagree,
+	"ids-per-part":           idsPerPart,
+	"receipt-without-id":     receiptWithoutID,
 }
 
 // numbered sends n texts to one number, so that nothing but ids can tell their receipts apart.
@@ -67,24 +68,20 @@ func hexVersusDecimal(s *scene) {
 }
 
 // With small sequential ids, the receipt "16" may be for hex 10 or for another message's hex 16.
-func collidingIDs(s *scene) {
+func collidingIDs(s *scene, responseBase, receiptBase string) {
 	const n = 40
-	var sent []sms
-	for _, bases := range [][2]string{{"hex", "decimal"}, {"decimal", "hex"}} {
-		habits := sim.Habits{
-			FirstID: 1, IDs: bases[0], ReceiptIDs: bases[1], ReceiptTLVs: "none", LoseReceipts: 1, ResponseJitter: 50 * time.Millisecond,
+	r := s.route(sim.Habits{
+		FirstID: 1, IDs: responseBase, ReceiptIDs: receiptBase, ReceiptTLVs: "none", LoseReceipts: 1, ResponseJitter: 50 * time.Millisecond,
+	}, "receipts: {timeout: 6s}")
+	r.OnSubmit(func(submit *sim.Submit) {
+		if submit.Sequence%3 == 0 {
+			r.sendNumberedReceipt(*submit) // ahead of the response
 		}
-		r := s.route(habits, "receipts: {timeout: 8s}")
-		r.OnSubmit(func(submit *sim.Submit) {
-			if submit.Sequence%3 == 0 {
-				r.sendNumberedReceipt(*submit) // ahead of the response
-			}
-		})
-		sent = append(sent, r.numbered(n)...)
-		submits := sent[len(sent)-1].submits(n)
-		for _, i := range rand.New(rand.NewPCG(1, 1)).Perm(n)[:n*4/5] { // some are repeats, and some never come
-			r.sendNumberedReceipt(submits[i])
-		}
+	})
+	sent := r.numbered(n)
+	submits := sent[0].submits(n)
+	for _, i := range rand.New(rand.NewPCG(1, 1)).Perm(n)[:n*4/5] { // some are repeats, and some never come
+		r.sendNumberedReceipt(submits[i])
 	}
 	matched := 0
 	for _, m := range sent {

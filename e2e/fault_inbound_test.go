@@ -65,6 +65,11 @@ func inboundMultipart(s *scene) {
 	r.deliverPart(ann, header+"\x01Here is ")
 	r.inbound(ann, "Here is Ann")
 	r.inbound(bob, "This is Bob")
+
+	r.change(sim.Habits{InboundLoseLast: true}, "inbound: {parts_timeout: 500ms}")
+	cutShort := r.newNumber()
+	s.must(r.Inject(sim.Inbound{From: cutShort, To: sharedNumber, Text: twoParts}))
+	r.inbound(cutShort, twoParts[:153])
 }
 
 func inboundLabels(s *scene) {

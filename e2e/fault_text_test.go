@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"gatewayd/internal/money"
 	"gatewayd/internal/rig"
 	"gatewayd/internal/sim"
 	"gatewayd/smpp"
@@ -37,10 +38,10 @@ func (r *route) goesAs(words string, dataCoding byte, data string) {
 }
 
 // goesInParts sends a long text and checks the octets of each short_message.
-func (r *route) goesInParts(words string, sizes ...int) {
+func (r *route) goesInParts(words string, billed money.Amount, sizes ...int) {
 	r.Helper()
 	m := r.send(words)
-	m.delivered(2)
+	m.delivered(billed)
 	var got []int
 	for _, submit := range m.submits(len(sizes)) {
 		got = append(got, len(submit.Message.ShortMessage))
@@ -78,30 +79,30 @@ func ucs2Bytes(s *scene) {
 func packingAndPartSize(s *scene) {
 	letters := strings.Repeat("abcdefghij", 20)
 	r := s.route(sim.Habits{})
-	r.goesInParts(letters, 6+153, 6+47)
+	r.goesInParts(letters, 2, 6+153, 6+47)
 
 	r.change(sim.Habits{}, "encoding: {long_messages: udh16}")
-	r.goesInParts(letters, 7+152, 7+48)
+	r.goesInParts(letters, 2, 7+152, 7+48)
 
 	r.change(sim.Habits{Alphabet: text.GSM7Packed, MaxOctets: 140}, "encoding: {default_alphabet: gsm7_packed}")
 	r.goesAs("hello", 0, "\xe8\x32\x9b\xfd\x06")
-	r.goesInParts(letters, 140, 48)
+	r.goesInParts(letters, 2, 140, 48)
 
 	r.change(sim.Habits{MaxOctets: 139}, "encoding: {latin1: true, part_octets: 139}")
-	r.goesInParts(strings.Repeat("á", 134)+"êêêêêê", 6+133, 6+7)
+	r.goesInParts(strings.Repeat("á", 134)+"êêêêêê", 3, 6+133, 6+7) // the price is for the standard count, in UCS-2
 }
 
 func splitInsideCharacter(s *scene) {
 	r := s.route(sim.Habits{})
-	r.goesInParts(strings.Repeat("a", 152)+"€"+strings.Repeat("b", 10), 6+152, 6+12)
-	r.goesInParts(strings.Repeat("🙂", 40), 6+33*4, 6+7*4)
+	r.goesInParts(strings.Repeat("a", 152)+"€"+strings.Repeat("b", 10), 2, 6+152, 6+12)
+	r.goesInParts(strings.Repeat("🙂", 40), 2, 6+33*4, 6+7*4)
 }
 
 func needlessSplit(s *scene) {
 	r := s.route(sim.Habits{})
 	r.goesAs(strings.Repeat("a", 160), 0, strings.Repeat("a", 160))
 	r.goesAs(strings.Repeat("ж", 70), 8, strings.Repeat("\x04\x36", 70))
-	r.goesInParts(strings.Repeat("a", 306), 6+153, 6+153)
+	r.goesInParts(strings.Repeat("a", 306), 2, 6+153, 6+153)
 }
 
 func concatenationMethod(s *scene) {
