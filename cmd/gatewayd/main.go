@@ -14,6 +14,7 @@ import (
 type cli struct {
 	Config string `help:"The configuration file." env:"GATEWAYD_CONFIG" default:"gatewayd.yaml" placeholder:"FILE"`
 
+	Demo            demoCmd         `cmd:"" help:"Run everything locally, with simulated carriers and some traffic."`
 	Serve           serveCmd        `cmd:"" help:"Run the gateway."`
 	Check           checkCmd        `cmd:"" help:"Validate the configuration and the carrier profiles, offline."`
 	Migrate         migrateCmd      `cmd:"" help:"Apply pending database migrations."`

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"strings"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 )
 
 const (
+	readyPause   = 50 * time.Millisecond
 	openingPause = 300 * time.Millisecond // between the samples, the first time through
 	tricklePause = 5 * time.Second
 )
@@ -54,6 +56,11 @@ type status struct {
 
 // actAsPlatform sends the samples over AMQP, again and again, and shows the events that come back.
 func (d *demo) actAsPlatform(ctx context.Context) error {
+	for !d.gatewayReady(ctx) {
+		if !run.Sleep(ctx, readyPause) {
+			return nil
+		}
+	}
 	broker := queue.New(d.cfg.AMQP.URL.Reveal(), d.log.With("client", "demo"))
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return broker.Run(ctx) })
@@ -66,6 +73,19 @@ func (d *demo) actAsPlatform(ctx context.Context) error {
 		return d.showEvents(ctx, broker.Consume(ctx, queue.EventsQueue(accountName), 100))
 	})
 	return group.Wait()
+}
+
+func (d *demo) gatewayReady(ctx context.Context) bool {
+	probe, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+d.cfg.Admin.Listen+"/readyz", nil)
+	if err != nil {
+		return false
+	}
+	response, err := http.DefaultClient.Do(probe)
+	if err != nil {
+		return false
+	}
+	defer response.Body.Close()
+	return response.StatusCode == http.StatusOK
 }
 
 func (d *demo) sendSamples(ctx context.Context) error {

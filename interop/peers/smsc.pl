@@ -15,6 +15,9 @@ my $json    = JSON::PP->new->ascii;
 my $last_id = 0xA0000;
 $| = 1;
 
+# Net::SMPP warns of every connection that closes, even after an unbind.
+$SIG{__WARN__} = sub { warn @_ unless $_[0] =~ /^premature eof/ };
+
 sub submit {
     my ($session, $pdu) = @_;
     my ($data, $reference, $parts, $part) = ($pdu->{short_message}, 0, 1, 1);
