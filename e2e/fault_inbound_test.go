@@ -1,10 +1,7 @@
 package e2e
 
 import (
-	"strconv"
 	"strings"
-
-	"github.com/nyaruka/phonenumbers"
 
 	"gatewayd/internal/sim"
 	"gatewayd/smpp"
@@ -73,14 +70,13 @@ func inboundMultipart(s *scene) {
 }
 
 func inboundLabels(s *scene) {
-	r := s.route(sim.Habits{InboundDataCoding: new(uint8(4))})
+	r := s.route(sim.Habits{InboundDataCoding: new(uint8(4))}, "inbound: {country: ID}")
 	r.hears("STOP")
 
 	r.SetHabits(sim.Habits{InboundAlphabet: text.Latin1}) // 0xFC, which GSM lacks
 	r.hears("Müller")
 
-	number, err := phonenumbers.Parse("+"+r.newNumber(), "")
-	s.must(err)
-	r.SetHabits(sim.Habits{InboundNational: strconv.Itoa(int(number.GetCountryCode()))})
-	r.hears("from a national number")
+	r.SetHabits(sim.Habits{InboundNational: "62"})
+	s.must(r.Inject(sim.Inbound{From: "6281234567890", To: sharedNumber, Text: hello}))
+	r.inbound("6281234567890", hello)
 }

@@ -135,7 +135,7 @@ func (s *scene) unboundRoute(habits sim.Habits, settings ...string) *route {
 	name := s.Name()[strings.LastIndex(s.Name(), "/")+1:] + "-" + country
 	r := &route{scene: s, firstTo: firstTo / 100 * 100, profile: rig.Profile{Name: name, Countries: []string{strconv.Quote(country)}}}
 	r.setProfile(settings)
-	r.Carrier = s.Test.Carrier(r.profile, habits)
+	r.Carrier = s.Carrier(r.profile, habits)
 	r.profile.Address = r.Addr()
 	s.must(s.node.Reload())
 	r.await("a connection", func(r sim.Record) bool { return r.Connections > 0 })

@@ -15,7 +15,7 @@ const (
 	overtakeTime = 50 * time.Millisecond
 
 	// statusBadDestination is no standard status, which is how some carriers refuse a leading +.
-	statusBadDestination smpp.Status = 0x94
+	statusBadDestination smpp.Status = 0x94 //nolint:errname // a wire value, named like the others
 
 	tonAlphanumeric = 5
 	maxSenderName   = 11
