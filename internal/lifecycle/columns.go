@@ -18,18 +18,24 @@ type column struct {
 	name, arrayType string
 	array           func([]*msg) []byte
 	into            func(*msg) sql.Scanner
+	differs         func(a, b *msg) bool // nil for a column that never changes
 }
 
 type scanner func(value any) error
 
 func (s scanner) Scan(value any) error { return s(value) }
 
+func differ[V comparable](field func(*msg) *V) func(a, b *msg) bool {
+	return func(a, b *msg) bool { return *field(a) != *field(b) }
+}
+
 func integer[N db.Integer](name string, field func(*msg) *N) column {
 	return column{name, "int8[]",
 		func(ms []*msg) []byte { return db.Int8s(ms, func(m *msg) N { return *field(m) }) },
 		func(m *msg) sql.Scanner {
 			return scanner(func(v any) error { *field(m) = N(v.(int64)); return nil })
-		}}
+		},
+		differ(field)}
 }
 
 func text[S ~string](name string, field func(*msg) *S) column {
@@ -37,7 +43,8 @@ func text[S ~string](name string, field func(*msg) *S) column {
 		func(ms []*msg) []byte { return db.Texts(ms, func(m *msg) S { return *field(m) }) },
 		func(m *msg) sql.Scanner {
 			return scanner(func(v any) error { *field(m) = S(v.(string)); return nil })
-		}}
+		},
+		differ(field)}
 }
 
 const timesType = "timestamptz[]"
@@ -45,7 +52,8 @@ const timesType = "timestamptz[]"
 func instant(name string, field func(*msg) *time.Time) column {
 	return column{name, timesType,
 		func(ms []*msg) []byte { return db.Times(ms, func(m *msg) time.Time { return *field(m) }) },
-		func(m *msg) sql.Scanner { return (*db.Time)(field(m)) }}
+		func(m *msg) sql.Scanner { return (*db.Time)(field(m)) },
+		differ(field)}
 }
 
 // secretSpent reports whether the message's content must no longer be kept.
@@ -62,7 +70,7 @@ var bodyColumn = column{"body", "bytea[]",
 	},
 	func(m *msg) sql.Scanner {
 		return scanner(func(v any) error { m.Text = string(v.([]byte)); return nil })
-	}}
+	}, nil}
 
 var extrasColumn = column{"extras", "text[]",
 	func(ms []*msg) []byte {
@@ -82,7 +90,7 @@ var extrasColumn = column{"extras", "text[]",
 			}
 			return json.Unmarshal([]byte(v.(string)), &m.Extras)
 		})
-	}}
+	}, nil}
 
 var idColumn = integer("id", func(m *msg) *message.ID { return &m.ID })
 
@@ -105,29 +113,40 @@ var fixedColumns = []column{
 	integer("price_rate", func(m *msg) *int64 { return &m.PriceRate }),
 }
 
-var changingColumns = []column{
-	text("carrier", func(m *msg) *string { return &m.Carrier }),
-	text("route", func(m *msg) *string { return &m.Why }),
-	text("refused_by", func(m *msg) *string { return &m.RefusedBy }),
-	integer("cost", func(m *msg) *money.Amount { return &m.Cost }),
-	integer("cost_rate", func(m *msg) *int64 { return &m.CostRate }),
+// everyChange is written by each update.
+var everyChange = []column{
 	text("state", func(m *msg) *message.State { return &m.State }),
 	integer("sequence", func(m *msg) *int { return &m.Sequence }),
-	text("reason", func(m *msg) *message.Reason { return &m.Reason }),
-	text("detail", func(m *msg) *string { return &m.Detail }),
-	text("carrier_status", func(m *msg) *string { return &m.CarrierStatus }),
-	text("carrier_error", func(m *msg) *string { return &m.CarrierError }),
 	text("parts", func(m *msg) *message.Parts { return &m.Parts }),
-	integer("carrier_segments", func(m *msg) *int { return &m.CarrierSegments }),
-	integer("reference", func(m *msg) *uint16 { return &m.Reference }),
-	integer("attempt", func(m *msg) *int { return &m.Attempt }),
-	integer("node", func(m *msg) *int64 { return &m.Node }),
-	integer("retries", func(m *msg) *int { return &m.Retries }),
-	integer("resends", func(m *msg) *int { return &m.Resends }),
-	integer("charged", func(m *msg) *money.Amount { return &m.Charged }),
-	instant("not_before", func(m *msg) *time.Time { return &m.NotBefore }),
-	instant("claimed_at", func(m *msg) *time.Time { return &m.ClaimedAt }),
-	instant("waiting_since", func(m *msg) *time.Time { return &m.WaitingSince }),
 	instant("check_at", func(m *msg) *time.Time { return &m.CheckAt }),
 	instant("changed_at", func(m *msg) *time.Time { return &m.ChangedAt }),
+}
+
+// changeGroups are columns that change together. An update leaves out the groups that no message
+// of its batch changed.
+var changeGroups = [...][]column{
+	{
+		text("carrier", func(m *msg) *string { return &m.Carrier }),
+		text("route", func(m *msg) *string { return &m.Why }),
+		text("refused_by", func(m *msg) *string { return &m.RefusedBy }),
+		integer("cost", func(m *msg) *money.Amount { return &m.Cost }),
+		integer("cost_rate", func(m *msg) *int64 { return &m.CostRate }),
+	}, {
+		integer("carrier_segments", func(m *msg) *int { return &m.CarrierSegments }),
+		integer("reference", func(m *msg) *uint16 { return &m.Reference }),
+		integer("attempt", func(m *msg) *int { return &m.Attempt }),
+		integer("node", func(m *msg) *int64 { return &m.Node }),
+		instant("claimed_at", func(m *msg) *time.Time { return &m.ClaimedAt }),
+	}, {
+		text("carrier_status", func(m *msg) *string { return &m.CarrierStatus }),
+		text("carrier_error", func(m *msg) *string { return &m.CarrierError }),
+		integer("charged", func(m *msg) *money.Amount { return &m.Charged }),
+		instant("waiting_since", func(m *msg) *time.Time { return &m.WaitingSince }),
+	}, {
+		text("reason", func(m *msg) *message.Reason { return &m.Reason }),
+		text("detail", func(m *msg) *string { return &m.Detail }),
+		integer("retries", func(m *msg) *int { return &m.Retries }),
+		integer("resends", func(m *msg) *int { return &m.Resends }),
+		instant("not_before", func(m *msg) *time.Time { return &m.NotBefore }),
+	},
 }

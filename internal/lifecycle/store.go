@@ -12,27 +12,20 @@ import (
 )
 
 var (
-	allColumns    = slices.Concat(fixedColumns, changingColumns)
-	updateColumns = slices.Concat([]column{idColumn}, changingColumns,
-		[]column{{name: "erase", arrayType: "int8[]", array: erasures}})
+	allColumns = slices.Concat(fixedColumns, everyChange, slices.Concat(changeGroups[:]...))
 
-	// Rows come, and are locked, in the order of the ids.
+	// The bounds spare the partitions that hold none of the ids. Rows are locked in order of id.
 	readMessages = `SELECT ` + list(allColumns, func(_ int, c column) string {
 		if c.arrayType == timesType {
 			return "timestamptz_send(" + c.name + ")"
 		}
-		return "m." + c.name
-	}) + ` FROM unnest($1::int8[]) AS wanted(id), LATERAL (SELECT * FROM messages WHERE id = wanted.id %s) m`
-	lockMessages     = fmt.Sprintf(readMessages, "FOR NO KEY UPDATE")
-	readAnyMessages  = fmt.Sprintf(readMessages, "OFFSET 0")
-	readOpenMessages = fmt.Sprintf(readMessages, "AND state IN ('scheduled', 'queued', 'submitted') OFFSET 0")
+		return c.name
+	}) + ` FROM messages WHERE id = ANY($1::int8[]) AND id BETWEEN $2 AND $3 `
+	lockMessages     = readMessages + `ORDER BY id FOR NO KEY UPDATE`
+	readAnyMessages  = readMessages + `ORDER BY id`
+	readOpenMessages = readMessages + `AND state IN ('scheduled', 'queued', 'submitted') ORDER BY id`
 
 	insertStatement = `INSERT INTO messages (` + list(allColumns, name) + `) SELECT ` + list(allColumns, unnest)
-	updateStatement = `UPDATE messages m SET ` +
-		list(changingColumns, func(_ int, c column) string { return c.name + " = u." + c.name }) + `,
-			body = CASE u.erase WHEN 1 THEN '' ELSE body END, extras = CASE u.erase WHEN 1 THEN '' ELSE extras END
-		FROM (SELECT ` + list(updateColumns, unnest) + `) AS u(` + list(updateColumns, name) + `)
-		WHERE m.id = u.id`
 )
 
 func list(columns []column, item func(int, column) string) string {
@@ -48,13 +41,12 @@ func name(_ int, c column) string { return c.name }
 // unnest in a select list yields the arrays in step, without first copying each into a table.
 func unnest(i int, c column) string { return fmt.Sprintf("unnest($%d::%s)", i+1, c.arrayType) }
 
-func erasures(ms []*msg) []byte { return db.Flags(ms, secretSpent) }
-
 // selectMessages lends each message to use, in order of id.
 func selectMessages(ctx context.Context, r db.Runner, query string, ids []message.ID, use func(*msg)) error {
 	if len(ids) == 0 {
 		return nil
 	}
+	ids = sortedIDs(ids)
 	var m msg
 	targets := make([]any, len(allColumns))
 	for i, c := range allColumns {
@@ -66,7 +58,7 @@ func selectMessages(ctx context.Context, r db.Runner, query string, ids []messag
 		}
 		use(&m)
 		return nil
-	}, db.IDs(sortedIDs(ids)))
+	}, db.IDs(ids), int64(ids[0]), int64(ids[len(ids)-1]))
 }
 
 func read(ctx context.Context, r db.Runner, query string, ids []message.ID) (found []*message.Message, err error) {
@@ -99,6 +91,41 @@ func insertMessages(ctx context.Context, tx *db.Tx, ms []*msg) error {
 	return writeMessages(ctx, tx, insertStatement, allColumns, ms)
 }
 
-func updateMessages(ctx context.Context, tx *db.Tx, ms []*msg) error {
-	return writeMessages(ctx, tx, updateStatement, updateColumns, ms)
+var erasure = column{name: "erase", arrayType: "int8[]", array: func(ms []*msg) []byte { return db.Flags(ms, secretSpent) }}
+
+// update stores those of the batch's locked messages that changed.
+func (b *Batch) update(ctx context.Context, ms []*msg) error {
+	if len(ms) == 0 {
+		return nil
+	}
+	columns := b.changedColumns()
+	assignments := list(columns, func(_ int, c column) string { return c.name + " = u." + c.name })
+	if slices.ContainsFunc(ms, secretSpent) {
+		columns = append(columns, erasure)
+		assignments += `, body = CASE u.erase WHEN 1 THEN '' ELSE body END, extras = CASE u.erase WHEN 1 THEN '' ELSE extras END`
+	}
+	columns = append(columns, idColumn)
+	return writeMessages(ctx, b.tx, `UPDATE messages m SET `+assignments+`
+		FROM (SELECT `+list(columns, unnest)+`) AS u(`+list(columns, name)+`) WHERE m.id = u.id`, columns, ms)
+}
+
+func (b *Batch) changedColumns() []column {
+	var changed [len(changeGroups)]bool
+	var before msg
+	for i := range b.entries {
+		e := &b.entries[i]
+		before.Route, before.Progress = e.route, e.progress
+		for g, group := range changeGroups {
+			for c := 0; c < len(group) && !changed[g]; c++ {
+				changed[g] = group[c].differs(&before, &e.Message)
+			}
+		}
+	}
+	columns := slices.Clone(everyChange)
+	for g, group := range changeGroups {
+		if changed[g] {
+			columns = append(columns, group...)
+		}
+	}
+	return columns
 }

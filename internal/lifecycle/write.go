@@ -29,7 +29,7 @@ func (b *Batch) Write(ctx context.Context) error {
 	if err := insertMessages(ctx, b.tx, fx.created); err != nil {
 		return err
 	}
-	if err := updateMessages(ctx, b.tx, fx.updated); err != nil {
+	if err := b.update(ctx, fx.updated); err != nil {
 		return err
 	}
 	if err := insertAttempts(ctx, b.tx, b.attempts); err != nil {
