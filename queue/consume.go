@@ -77,6 +77,9 @@ func (b *Broker) consumeOnce(ctx context.Context, queue string, out chan<- Deliv
 	if err != nil {
 		return err
 	}
+	if b.declarer.isNew(queue) {
+		return nil // consuming a half-made quorum queue can make the broker close the whole connection
+	}
 	s := &subscription{conn: c, first: 1}
 	if !strings.HasPrefix(queue, CarrierExchange+".") {
 		if s.conn, err = b.dialer.dial(ctx, queue); err != nil {

@@ -68,6 +68,7 @@ type declarer struct {
 type tracked struct {
 	group
 	doubted  bool   // guarded by the declarer's mutex
+	tried    bool   // a declaration has ended, well or not; guarded likewise
 	compared bool   // its settings have been found right
 	logged   string // the last tolerated error
 }
@@ -121,6 +122,14 @@ func (d *declarer) wants(queue string) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return d.byQueue[queue] != nil
+}
+
+// isNew reports whether a queue of the topology still awaits its first declaration.
+func (d *declarer) isNew(queue string) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	g := d.byQueue[queue]
+	return g != nil && !g.tried
 }
 
 // doubt has a queue declared again, if it is part of the topology.
@@ -221,6 +230,9 @@ func (d *declarer) settle(ctx context.Context, c *connection, g *tracked, onCrea
 		return nil
 	}
 	err := g.declare(ctx, c, !g.compared, onCreate)
+	d.mu.Lock()
+	g.tried = true
+	d.mu.Unlock()
 	g.compared = g.compared || err == nil
 	if g.account != "" && errors.Is(err, ErrConfiguration) {
 		if g.logged != err.Error() {
