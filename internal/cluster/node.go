@@ -5,6 +5,7 @@ package cluster
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -32,8 +33,8 @@ type Node struct {
 	Name string
 
 	db           *db.DB
-	born         time.Time
-	trustedUntil atomic.Int64 // nanoseconds after born, on the monotonic clock
+	trustedUntil atomic.Pointer[time.Time]
+	retiring     atomic.Bool
 	view         atomic.Pointer[View]
 }
 
@@ -45,19 +46,33 @@ func Join(ctx context.Context, d *db.DB, name string) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	n := &Node{ID: ids[0], Name: name, db: d, born: time.Now()}
+	n := &Node{ID: ids[0], Name: name, db: d}
 	n.view.Store(&View{})
 	return n, nil
 }
 
+// Retire makes the node want no lease from now on, so that each goes to another node as soon as
+// it is out of use.
+func (n *Node) Retire() { n.retiring.Store(true) }
+
 // Leave gives up all leases at once. Nothing that they cover may still be running.
 func (n *Node) Leave(ctx context.Context) error {
-	n.trustedUntil.Store(0)
+	n.trustedUntil.Store(nil)
 	return n.db.Run(ctx, `DELETE FROM nodes WHERE id = $1`, n.ID)
 }
 
 // Trusted reports whether this node's leases are known to hold right now. It is cheap.
-func (n *Node) Trusted() bool { return int64(time.Since(n.born)) < n.trustedUntil.Load() }
+func (n *Node) Trusted() bool {
+	until := n.trustedUntil.Load()
+	return until != nil && stillAhead(*until)
+}
+
+// stillAhead asks both clocks: the wall clock can be set back, and the monotonic one stands still
+// while a machine is suspended.
+func stillAhead(t time.Time) bool {
+	now := time.Now()
+	return now.Before(t) && now.Round(0).Before(t.Round(0))
+}
 
 // View is the cluster as of the last beat.
 func (n *Node) View() *View { return n.view.Load() }
@@ -75,7 +90,10 @@ type Report struct {
 // Beat renews, takes and gives up leases. It calls apply with the result before the node trusts
 // its leases again, so that a node that was frozen first drops what it has lost.
 func (n *Node) Beat(ctx context.Context, report Report, apply func(*View)) error {
-	started := time.Since(n.born)
+	until := time.Now().Add(trustTime)
+	if n.retiring.Load() {
+		report.Wants = nil
+	}
 	var view *View
 	err := n.db.Tx(ctx, func(tx *db.Tx) (err error) {
 		view, err = n.beat(ctx, tx, report)
@@ -84,9 +102,12 @@ func (n *Node) Beat(ctx context.Context, report Report, apply func(*View)) error
 	if err != nil {
 		return err
 	}
+	if !stillAhead(until) {
+		return errors.New("the heartbeat took so long that its leases may have ended")
+	}
 	n.view.Store(view)
 	apply(view)
-	n.trustedUntil.Store(int64(started + trustTime))
+	n.trustedUntil.Store(&until)
 	return nil
 }
 

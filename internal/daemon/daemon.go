@@ -30,6 +30,9 @@ const (
 	// publishGrace is how long a stop waits for the broker to take the last events. Those that it
 	// does not take stay in the database for the next node.
 	publishGrace = 2 * time.Second
+	// lastWords is the end of shutdown_timeout that is kept for recording what is left in doubt.
+	lastWords = 3 * time.Second
+	exitTime  = 100 * time.Millisecond
 )
 
 type daemon struct {
@@ -43,6 +46,8 @@ type daemon struct {
 	// heartbeat, which must never wait for a connection.
 	db, patient, beats *db.DB
 
+	unready atomic.Pointer[error] // while starting or stopping
+
 	started  atomic.Bool // the fields below are set
 	node     *cluster.Node
 	life     *lifecycle.Lifecycle
@@ -55,15 +60,35 @@ type daemon struct {
 }
 
 // Run is the gateway. It waits for PostgreSQL and RabbitMQ for as long as they are away, rereads
-// the profiles on each signal from reload, and stops cleanly when ctx ends.
+// the profiles on each signal from reload, and stops within shutdown_timeout when ctx ends.
 func Run(ctx context.Context, cfg *config.Config, log *slog.Logger, reload <-chan os.Signal) error {
 	slog.SetDefault(log)
 	d := &daemon{cfg: cfg, log: log, broker: queue.New(cfg.AMQP.URL.Reveal(), log)}
 	if err := d.open(); err != nil {
 		return err
 	}
-	defer func() { _ = errors.Join(d.db.Close(), d.patient.Close(), d.beats.Close()) }()
+	defer d.db.Abandon()
+	stopped := make(chan error, 1)
+	go func() { stopped <- d.run(ctx, reload) }()
+	select {
+	case err := <-stopped:
+		return err
+	case <-ctx.Done():
+	}
+	select {
+	case err := <-stopped:
+		return err
+	case <-time.After(cfg.ShutdownTimeout - exitTime):
+		log.ErrorContext(ctx, "shutdown_timeout has passed; the next node takes over as after a crash")
+		return nil
+	}
+}
 
+func (d *daemon) run(ctx context.Context, reload <-chan os.Signal) error {
+	defer func() {
+		d.db.Abandon()
+		_ = errors.Join(d.db.Close(), d.patient.Close(), d.beats.Close())
+	}()
 	outer := newStage(ctx)
 	defer outer.stop()
 	name, err := d.listen(outer)
@@ -97,29 +122,17 @@ func (d *daemon) open() (err error) {
 	if d.db, err = db.OpenBounded(url); err != nil {
 		return err
 	}
-	d.beats, err = db.OpenBounded(url)
+	if d.beats, err = db.OpenBounded(url); err != nil {
+		return err
+	}
+	db.Together(d.db, d.patient, d.beats)
 	d.metrics = newMetrics(d)
-	return err
+	return nil
 }
 
 // start waits for the database and builds the services.
 func (d *daemon) start(ctx context.Context, name string) error {
-	var tooNew error
-	err := run.Persist(ctx, "reach PostgreSQL", func(ctx context.Context) error {
-		err := d.patient.Migrate(ctx)
-		if _, ok := errors.AsType[*db.TooNewError](err); ok {
-			tooNew = err
-			return nil
-		} else if err != nil {
-			return err
-		}
-		if d.node, err = cluster.Join(ctx, d.beats, name); err != nil {
-			return err
-		}
-		d.life = lifecycle.New(d.db, d.node)
-		return errors.Join(d.life.Refresh(ctx), d.profiles.watch(ctx, d.db))
-	})
-	if err = errors.Join(err, tooNew); err != nil {
+	if err := d.reachDatabase(ctx, name); err != nil {
 		return err
 	}
 	d.intake, d.dispatch = intake.New(d.life), dispatch.New(d.life, d.broker)
@@ -158,15 +171,22 @@ func (d *daemon) serve(ctx context.Context, reload <-chan os.Signal) {
 	taking.start(func(ctx context.Context) { d.profiles.follow(ctx, reload, d.binds.wake) })
 	taking.every("notice the reload command", refreshInterval, nil, d.profiles.orders.Refresh)
 	taking.every("review stored receipts", refreshInterval, nil, d.reviewReceipts)
+	taking.every("find lost dispatches", dispatch.LostInterval, nil, d.dispatch.FindLost)
 	d.startRouting(taking)
 	taking.every("count the backlog", time.Second, nil, d.metrics.countBacklog)
 	d.startUpkeep(taking)
 
 	<-ctx.Done()
 	d.log.InfoContext(ctx, "stopping")
-	deadline, cancel := context.WithTimeout(patience, d.cfg.ShutdownTimeout)
+	d.unready.Store(new(errors.New("stopping")))
+	reserve := min(lastWords, d.cfg.ShutdownTimeout/2)
+	deadline, cancel := context.WithTimeout(patience, d.cfg.ShutdownTimeout-reserve)
 	defer cancel()
-	defer time.AfterFunc(d.cfg.ShutdownTimeout+time.Second, giveUp).Stop()
+	defer time.AfterFunc(d.cfg.ShutdownTimeout-reserve/3, func() {
+		giveUp()
+		d.db.Abandon()
+	}).Stop()
+	d.node.Retire()
 	taking.cancel()
 	d.fleet.Stop(deadline)
 	taking.stop()

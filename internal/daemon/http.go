@@ -72,4 +72,4 @@ func (d *daemon) databaseReady() error {
 	return nil
 }
 
-func (d *daemon) ready() error { return errors.Join(d.databaseReady(), d.broker.Ready()) }
+func (d *daemon) ready() error { return errors.Join(d.working(), d.databaseReady(), d.broker.Ready()) }

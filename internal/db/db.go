@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net"
 	"net/url"
 	"sync"
 	"time"
@@ -20,10 +19,17 @@ import (
 const (
 	poolSize       = 16
 	connectTimeout = 5 * time.Second
-	// silenceLimit ends a daemon's call to a server that has stopped answering. The driver's own
-	// cancellation needs the server's help, so it cannot.
+	// silenceLimit ends a daemon's call to a server that has stopped answering.
 	silenceLimit = 10 * time.Second
 )
+
+// commonSettings have the server drop a client that has vanished, and with it its locks.
+var commonSettings = map[string]string{
+	"TimeZone":                "UTC",
+	"tcp_keepalives_idle":     "10",
+	"tcp_keepalives_interval": "5",
+	"tcp_keepalives_count":    "3",
+}
 
 // daemonSettings keep a stalled transaction shorter than a lease, and pin plans to index
 // lookups: every new partition starts empty, and a plan made for an empty table turns quadratic.
@@ -31,6 +37,7 @@ var daemonSettings = map[string]string{
 	"statement_timeout":                   "8s",
 	"lock_timeout":                        "6s",
 	"idle_in_transaction_session_timeout": "4s",
+	"tcp_user_timeout":                    "5s", // a frozen client that has stopped reading a result
 	"plan_cache_mode":                     "force_generic_plan",
 	"enable_seqscan":                      "off",
 	"enable_hashjoin":                     "off",
@@ -45,6 +52,8 @@ type DB struct {
 	// connections, since a transaction borrows a second one to prepare a statement.
 	writers    chan *writer
 	statements sync.Map // query -> *sql.Stmt
+	stuck      sync.Map // *writer -> error
+	sockets    *sockets
 }
 
 // Open makes a pool for commands, migrations and reports, whose statements may take long.
@@ -67,22 +76,22 @@ func open(address string, settings map[string]string, silence time.Duration) (*D
 	if cfg.ConnectTimeout == 0 {
 		cfg.ConnectTimeout = connectTimeout
 	}
-	runtime := map[string]string{"TimeZone": "UTC"}
+	if cfg.TargetSessionAttrs == "" { // after a failover, wait for the primary or find it in the list
+		cfg.TargetSessionAttrs = pq.TargetSessionAttrsReadWrite
+	}
+	runtime := maps.Clone(commonSettings)
 	maps.Copy(runtime, settings)
 	maps.Copy(runtime, cfg.Runtime)
 	cfg.Runtime = runtime
-	connector, err := pq.NewConnectorConfig(cfg)
+	plain, err := pq.NewConnectorConfig(cfg)
 	if err != nil {
 		return nil, fmt.Errorf("postgres.url: %w", err)
 	}
-	if silence > 0 {
-		connector.Dialer(impatientDialer{silence})
-	}
-	pool := sql.OpenDB(connector)
-	pool.SetMaxOpenConns(poolSize)
-	pool.SetMaxIdleConns(poolSize)
-	pool.SetConnMaxLifetime(10 * time.Minute) // finds the new primary after a failover
-	return &DB{DB: sqlx.NewDb(pool, "postgres"), writers: newWriters(poolSize - 4)}, nil
+	d := &DB{DB: sqlx.NewDb(sql.OpenDB(connector{plain}), "postgres"), writers: newWriters(poolSize - 4), sockets: newSockets()}
+	plain.Dialer(dialer{d, silence})
+	d.SetMaxOpenConns(poolSize)
+	d.SetMaxIdleConns(poolSize)
+	return d, nil
 }
 
 func (d *DB) prepared(ctx context.Context, query string) (*sql.Stmt, error) {
@@ -106,7 +115,7 @@ func (d *DB) Run(ctx context.Context, query string, args ...any) error {
 		return err
 	}
 	_, err = stmt.ExecContext(ctx, args...)
-	return err
+	return d.noticeDemotion(err)
 }
 
 // Each runs a prepared query and calls scan for each row.
@@ -115,7 +124,7 @@ func (d *DB) Each(ctx context.Context, query string, scan func(*sql.Rows) error,
 	if err != nil {
 		return err
 	}
-	return eachRow(ctx, stmt, scan, args)
+	return d.noticeDemotion(eachRow(ctx, stmt, scan, args))
 }
 
 // Runner is a pool or a transaction.
@@ -147,31 +156,4 @@ func eachRow(ctx context.Context, stmt *sql.Stmt, scan func(*sql.Rows) error, ar
 		}
 	}
 	return rows.Err()
-}
-
-type impatientDialer struct{ limit time.Duration }
-
-func (d impatientDialer) Dial(network, address string) (net.Conn, error) {
-	return d.DialTimeout(network, address, connectTimeout)
-}
-
-func (d impatientDialer) DialTimeout(network, address string, timeout time.Duration) (net.Conn, error) {
-	conn, err := (&net.Dialer{Timeout: timeout}).DialContext(context.Background(), network, address)
-	if err != nil {
-		return nil, err
-	}
-	return impatientConn{conn, d.limit}, nil
-}
-
-type impatientConn struct {
-	net.Conn
-	limit time.Duration
-}
-
-// Write starts the clock for the request and its whole answer.
-func (c impatientConn) Write(p []byte) (int, error) {
-	if err := c.SetDeadline(time.Now().Add(c.limit)); err != nil {
-		return 0, err
-	}
-	return c.Conn.Write(p)
 }

@@ -3,19 +3,9 @@ package db
 import (
 	"context"
 	"database/sql"
-	"database/sql/driver"
-	"errors"
-	"fmt"
-	"io"
-	"log/slog"
 	"math/rand/v2"
-	"net"
-	"time"
 
 	"github.com/jmoiron/sqlx"
-	"github.com/lib/pq"
-
-	"gatewayd/internal/run"
 )
 
 // Tx is an open transaction.
@@ -90,95 +80,14 @@ func (d *DB) Tx(ctx context.Context, f func(*Tx) error) error {
 func (d *DB) try(ctx context.Context, f func(*Tx) error) (*Tx, error) {
 	inner, err := d.BeginTxx(ctx, nil)
 	if err != nil {
-		return nil, err
+		return nil, d.noticeDemotion(err)
 	}
 	tx := &Tx{Tx: inner, db: d}
 	if err := f(tx); err != nil {
 		_ = tx.Rollback() // a broken connection rolls back by closing
-		return nil, err
+		return nil, d.noticeDemotion(err)
 	}
 	return tx, tx.Commit()
-}
-
-var errAlreadyCommitted = errors.New("already committed")
-
-// markCommit waits for an earlier try that is still committing, and returns no row if it did.
-const markCommit = `
-	INSERT INTO commits (writer, token, at) VALUES ($1, $2, now())
-	ON CONFLICT (writer) DO UPDATE SET token = $2, at = now() WHERE commits.token < $2
-	RETURNING token`
-
-// Once makes f take effect exactly once, trying again for as long as the database is away.
-// A token written with the transaction settles a commit whose answer was lost. So what f's last
-// call left in its closure is what was committed, and f must start afresh at each call.
-//
-// Ending ctx stops the retries but no try under way; only then can an error leave the outcome open.
-func (d *DB) Once(ctx context.Context, f func(context.Context, *Tx) error) error {
-	return d.withWriter(ctx, func(w *writer) error {
-		w.count++
-		steady := context.WithoutCancel(ctx)
-		var last *Tx
-		for pause := run.NewBackoff(20*time.Millisecond, time.Second); ; {
-			_, err := d.try(steady, func(tx *Tx) error {
-				fresh, err := Column[int64](steady, tx, markCommit, w.id, w.count)
-				if err != nil {
-					return err
-				}
-				if len(fresh) == 0 {
-					return errAlreadyCommitted
-				}
-				last = tx
-				return f(steady, tx)
-			})
-			if err == nil || errors.Is(err, errAlreadyCommitted) {
-				last.committed()
-				return nil
-			}
-			if !mayPass(err) {
-				return err
-			}
-			if pause.Tries()%30 == 0 {
-				slog.WarnContext(ctx, "database transaction failed; trying again", "err", err)
-			}
-			if !pause.Wait(ctx) {
-				return fmt.Errorf("%w: %w", context.Cause(ctx), err)
-			}
-		}
-	})
-}
-
-// OnceEach is Once for a batch. If the database refuses an item's data, the batch is halved
-// until that item stands alone and goes to setAside.
-func OnceEach[T any](ctx context.Context, d *DB, items []T,
-	f func(context.Context, *Tx, []T) error, setAside func(T, error) error,
-) error {
-	err := d.Once(ctx, func(ctx context.Context, tx *Tx) error { return f(ctx, tx, items) })
-	switch {
-	case !isDataError(err):
-		return err
-	case len(items) == 1:
-		return setAside(items[0], err)
-	}
-	half := len(items) / 2
-	if err := OnceEach(ctx, d, items[:half], f, setAside); err != nil {
-		return err
-	}
-	return OnceEach(ctx, d, items[half:], f, setAside)
-}
-
-func isDataError(err error) bool {
-	server := pq.As(err)
-	return server != nil && (server.Code.Class() == "22" || server.Code == "54000")
-}
-
-// mayPass tells trouble with the database from an error that f itself returned.
-func mayPass(err error) bool {
-	if pq.As(err) != nil {
-		return !isDataError(err)
-	}
-	_, network := errors.AsType[net.Error](err)
-	return network || errors.Is(err, driver.ErrBadConn) || errors.Is(err, io.EOF) ||
-		errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, sql.ErrTxDone) || errors.Is(err, sql.ErrConnDone)
 }
 
 // ForgetOldWriters deletes the commit tokens of processes that are long gone.

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"gatewayd/carriers"
@@ -28,6 +29,7 @@ type Service struct {
 	life      *lifecycle.Lifecycle
 	broker    *queue.Broker
 	reference atomic.Uint32
+	consumers sync.Map                    // of *consumer
 	swept     map[lifecycle.Stretch]sweep // belongs to Reroute
 }
 
@@ -65,12 +67,15 @@ func (s *Service) publish(ctx context.Context, key string, ids []byte) error {
 
 // Consume is part of carriers.Gateway.
 func (s *Service) Consume(ctx context.Context, carrier string, class message.Class, deliver func(carriers.Bundle)) {
+	c := &consumer{carrier: carrier, class: class, deliver: deliver}
+	s.consumers.Store(c, nil)
+	defer s.consumers.Delete(c)
 	for d := range s.broker.Consume(ctx, queue.CarrierQueue(carrier, class), prefetch) {
 		if len(d.Body) < due.IDSize {
 			d.Ack()
 			continue
 		}
-		deliver(carriers.Bundle{IDs: due.IDs(d.Body), Ack: d.Ack})
+		c.take(due.IDs(d.Body), d.Ack)
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"database/sql"
 	"errors"
 	"log/slog"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -16,6 +18,8 @@ const (
 	pollInterval   = 200 * time.Millisecond
 	rescueInterval = time.Second
 	workersPerKind = 16
+	// stepGrace is how long work under way may go on after a stop. Cut short, it would be done twice.
+	stepGrace = 3 * time.Second
 )
 
 // Handler does the joined work of one or more rows. After an error it is called again, with
@@ -76,6 +80,8 @@ func (t *Table) wake(l lane) {
 
 // Run does this node's work, and takes over what falls due and what dead nodes left.
 func (t *Table) Run(ctx context.Context) {
+	finishing, cutShort := context.WithCancel(context.WithoutCancel(ctx))
+	defer cutShort()
 	var wg sync.WaitGroup
 	defer wg.Wait()
 	wg.Go(func() { run.Every(ctx, "take due work", pollInterval, nil, t.adopt) })
@@ -83,14 +89,17 @@ func (t *Table) Run(ctx context.Context) {
 	for {
 		select {
 		case <-ctx.Done():
+			time.AfterFunc(stepGrace, cutShort)
 			return
 		case <-t.woken:
 		}
 		t.mu.Lock()
 		for l, state := range t.lanes {
-			if h, known := t.handlers[l.kind]; known && !state.running {
+			if h, known := t.handlers[l.kind]; !known {
+				delete(t.lanes, l)
+			} else if !state.running {
 				state.running = true
-				wg.Go(func() { t.work(ctx, l, h) })
+				wg.Go(func() { t.work(ctx, finishing, l, h) })
 			}
 		}
 		t.mu.Unlock()
@@ -116,13 +125,15 @@ func (t *Table) wakeEach(rows *sql.Rows) error {
 	return err
 }
 
+// adopt leaves the kinds that it does not know to a newer gatewayd.
 func (t *Table) adopt(ctx context.Context) error {
 	return t.db.Each(ctx, `
 		WITH taken AS (
 			UPDATE due SET node = $1 WHERE id = ANY(ARRAY(
-				SELECT id FROM due WHERE node = 0 AND due_at <= $2 ORDER BY due_at LIMIT 2000 FOR UPDATE SKIP LOCKED))
+				SELECT id FROM due WHERE node = 0 AND due_at <= $2 AND kind = ANY($3::text[])
+				ORDER BY due_at LIMIT 2000 FOR UPDATE SKIP LOCKED))
 			RETURNING kind, key)
-		SELECT DISTINCT kind, key FROM taken`, t.wakeEach, t.node, time.Now())
+		SELECT DISTINCT kind, key FROM taken`, t.wakeEach, t.node, time.Now(), db.Texts(slices.Collect(maps.Keys(t.handlers)), func(k Kind) Kind { return k }))
 }
 
 // rescue frees the rows of nodes that are gone, and finds our own whose wake-up was lost with
@@ -144,12 +155,15 @@ func (t *Table) rescue(ctx context.Context) error {
 		SELECT kind, key FROM lanes WHERE node = $1`, t.wakeEach, t.node)
 }
 
-func (t *Table) work(ctx context.Context, l lane, h handler) {
+// work starts steps until ctx ends, and lets each run until finishing does.
+func (t *Table) work(ctx, finishing context.Context, l lane, h handler) {
 	for t.stillDirty(l) {
 		for pause, more := run.NewBackoff(50*time.Millisecond, 2*time.Second), true; more; {
 			var err error
 			h.workers <- struct{}{}
-			more, err = t.step(ctx, l, h.do)
+			if ctx.Err() == nil {
+				more, err = t.step(finishing, l, h.do)
+			}
 			<-h.workers
 			if ctx.Err() != nil {
 				return
@@ -180,11 +194,10 @@ func (t *Table) stillDirty(l lane) bool {
 // step does the lane's oldest rows, and reports whether more were waiting.
 func (t *Table) step(ctx context.Context, l lane, do Handler) (more bool, err error) {
 	const rowLimit = 200
-	steady := context.WithoutCancel(ctx) // what was done must be struck off
 	var ids []int64
 	var payload []byte
 	items := 0
-	err = t.db.Each(steady, `
+	err = t.db.Each(context.WithoutCancel(ctx), `
 		SELECT id, items, payload FROM (
 			SELECT id, items, payload, sum(items) OVER (ORDER BY id) - items AS before FROM (
 				SELECT id, items, payload FROM due
@@ -203,12 +216,19 @@ func (t *Table) step(ctx context.Context, l lane, do Handler) (more bool, err er
 	}
 	err = do(ctx, l.key, payload)
 	if left, ok := errors.AsType[*Unfinished](err); ok && left.Items < items {
-		return true, errors.Join(err, t.db.Run(steady, `
+		return true, errors.Join(err, t.strikeOff(ctx, `
 			WITH done AS (DELETE FROM due WHERE id = ANY($1::int8[]))
 			UPDATE due SET items = $3, payload = $4 WHERE id = $2`, db.IDs(ids[1:]), ids[0], left.Items, left.Payload))
 	}
 	if err != nil {
 		return true, err
 	}
-	return len(ids) == rowLimit || items >= maxItems, t.db.Run(steady, `DELETE FROM due WHERE id = ANY($1::int8[])`, db.IDs(ids))
+	return len(ids) == rowLimit || items >= maxItems, t.strikeOff(ctx, `DELETE FROM due WHERE id = ANY($1::int8[])`, db.IDs(ids))
+}
+
+// strikeOff waits for a database that is away, so that its outage does not have work done again.
+func (t *Table) strikeOff(ctx context.Context, statement string, args ...any) error {
+	return run.Persist(ctx, "strike off due work", func(ctx context.Context) error {
+		return t.db.Run(context.WithoutCancel(ctx), statement, args...)
+	})
 }

@@ -1,0 +1,61 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"gatewayd/internal/cluster"
+	"gatewayd/internal/db"
+	"gatewayd/internal/lifecycle"
+	"gatewayd/internal/run"
+)
+
+// reachDatabase waits for the database, migrates it and joins the cluster.
+func (d *daemon) reachDatabase(ctx context.Context, name string) error {
+	defer context.AfterFunc(ctx, d.db.Abandon)()
+	// A migration may take any time, so a bounded call must notice a server that falls silent.
+	watching := newStage(ctx)
+	defer watching.stop()
+	watching.start(func(ctx context.Context) {
+		for run.Sleep(ctx, time.Second) {
+			_ = d.beats.Run(context.WithoutCancel(ctx), "SELECT") // the migration then reports it
+		}
+	})
+
+	var tooNew error
+	err := run.Persist(ctx, "reach PostgreSQL", func(ctx context.Context) error {
+		err := d.join(ctx, name)
+		if _, ok := errors.AsType[*db.TooNewError](err); ok {
+			tooNew, err = err, nil
+		} else if err != nil {
+			d.unready.Store(new(fmt.Errorf("starting: %w", err)))
+		}
+		return err
+	})
+	d.unready.Store(nil)
+	return errors.Join(err, tooNew)
+}
+
+func (d *daemon) join(ctx context.Context, name string) (err error) {
+	if err := d.patient.Migrate(ctx); err != nil {
+		return err
+	}
+	if d.node, err = cluster.Join(ctx, d.beats, name); err != nil {
+		return err
+	}
+	d.life = lifecycle.New(d.db, d.node)
+	return errors.Join(d.life.Refresh(ctx), d.profiles.watch(ctx, d.db))
+}
+
+// working reports why the daemon takes no work although its servers may answer.
+func (d *daemon) working() error {
+	if err := d.unready.Load(); err != nil {
+		return *err
+	}
+	if err := d.db.Stuck(); err != nil {
+		return fmt.Errorf("PostgreSQL: %w", err)
+	}
+	return nil
+}

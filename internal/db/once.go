@@ -1,0 +1,154 @@
+package db
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"slices"
+	"time"
+
+	"github.com/lib/pq"
+
+	"gatewayd/internal/run"
+)
+
+const (
+	// refusedTries lets a refusal pass that is bad luck, such as two nodes making the same id.
+	refusedTries = 3
+	stuckAfter   = 3 * time.Second
+)
+
+var errAlreadyCommitted = errors.New("already committed")
+
+// markCommit waits for an earlier try that is still committing, and returns no row if it did.
+const markCommit = `
+	INSERT INTO commits (writer, token, at) VALUES ($1, $2, now())
+	ON CONFLICT (writer) DO UPDATE SET token = $2, at = now() WHERE commits.token < $2
+	RETURNING token`
+
+// Once makes f take effect exactly once, trying again for as long as the database is away.
+// A token written with the transaction settles a commit whose answer was lost. So what f's last
+// call left in its closure is what was committed, and f must start afresh at each call.
+//
+// It returns f's own errors, and the database's refusal of a statement or its data.
+// Ending ctx stops the retries but no try under way; only then can an error leave the outcome open.
+func (d *DB) Once(ctx context.Context, f func(context.Context, *Tx) error) error {
+	return d.once(ctx, false, f)
+}
+
+// once outlasts even a refused statement if it insists: someone must then mend the database.
+func (d *DB) once(ctx context.Context, insist bool, f func(context.Context, *Tx) error) error {
+	return d.withWriter(ctx, func(w *writer) error {
+		w.count++
+		defer d.stuck.Delete(w)
+		job, started := onceJob{db: d, writer: w, do: f}, time.Now()
+		for pause := run.NewBackoff(20*time.Millisecond, time.Second); ; {
+			retry, err := job.try(context.WithoutCancel(ctx))
+			refused := isRefusal(err)
+			if !retry && (!refused || !insist && pause.Tries()+1 >= refusedTries) {
+				return err
+			}
+			if time.Since(started) > stuckAfter {
+				d.stuck.Store(w, err)
+			}
+			if refused && pause.Tries()%30 == refusedTries {
+				slog.ErrorContext(ctx, "the database refuses a statement; work waits until that is mended", "err", err)
+			} else if pause.Tries()%30 == 0 {
+				slog.WarnContext(ctx, "database transaction failed; trying again", "err", err)
+			}
+			if !pause.Wait(ctx) {
+				return fmt.Errorf("%w: %w", context.Cause(ctx), err)
+			}
+		}
+	})
+}
+
+// Stuck returns the error of a transaction that has been failing for some seconds, or nil.
+func (d *DB) Stuck() error {
+	for _, err := range d.stuck.Range {
+		return err.(error)
+	}
+	return nil
+}
+
+type onceJob struct {
+	db     *DB
+	writer *writer
+	do     func(context.Context, *Tx) error
+	last   *Tx // the only try that may have committed
+}
+
+// try reports retry for trouble that passes, and whenever the outcome is not known.
+func (j *onceJob) try(ctx context.Context) (retry bool, err error) {
+	failedItself := false
+	_, err = j.db.try(ctx, func(tx *Tx) error {
+		fresh, err := Column[int64](ctx, tx, markCommit, j.writer.id, j.writer.count)
+		if err != nil {
+			return err
+		}
+		if len(fresh) == 0 {
+			return errAlreadyCommitted
+		}
+		j.last = tx
+		if err = j.do(ctx, tx); err != nil {
+			// Whatever its words, an error that broke the connection is not f's own.
+			failedItself = !isTrouble(err) && tx.Rollback() == nil
+		}
+		return err
+	})
+	if err == nil || errors.Is(err, errAlreadyCommitted) {
+		j.last.committed()
+		return false, nil
+	}
+	return !failedItself && !errors.Is(err, pq.ErrInFailedTransaction), err
+}
+
+// OnceEach is Once for a batch that must not be dropped. If the database refuses an item's data,
+// the batch is halved until that item stands alone and goes to setAside. If it refuses a statement
+// for any other reason, the batch waits, and Stuck says why.
+func OnceEach[T any](ctx context.Context, d *DB, items []T,
+	f func(context.Context, *Tx, []T) error, setAside func(T, error) error,
+) error {
+	err := d.once(ctx, true, func(ctx context.Context, tx *Tx) error { return f(ctx, tx, items) })
+	switch {
+	case !isDataError(err):
+		return err
+	case len(items) == 1:
+		return setAside(items[0], err)
+	}
+	half := len(items) / 2
+	if err := OnceEach(ctx, d, items[:half], f, setAside); err != nil {
+		return err
+	}
+	return OnceEach(ctx, d, items[half:], f, setAside)
+}
+
+func isDataError(err error) bool {
+	server := pq.As(err)
+	return server != nil && !isTrouble(err) && (server.Code.Class() == "22" || server.Code == "54000")
+}
+
+// isRefusal reports an answer that waiting will not change, such as a missing table or right.
+func isRefusal(err error) bool { return pq.As(err) != nil && !isTrouble(err) && !isDataError(err) }
+
+// passingClasses are the SQLSTATE classes of connections, transaction states, conflicts,
+// resources, locks, shutdowns and I/O.
+var passingClasses = []string{"08", "25", "40", "53", "55", "57", "58"}
+
+// isTrouble reports that the database is away, busy or unwell.
+func isTrouble(err error) bool {
+	if _, unreachable := errors.AsType[connectError](err); unreachable {
+		return true
+	}
+	if server := pq.As(err); server != nil {
+		return slices.Contains(passingClasses, string(server.Code.Class()))
+	}
+	_, network := errors.AsType[net.Error](err)
+	return network || errors.Is(err, driver.ErrBadConn) || errors.Is(err, io.EOF) ||
+		errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, sql.ErrTxDone) || errors.Is(err, sql.ErrConnDone)
+}

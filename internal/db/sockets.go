@@ -1,0 +1,129 @@
+package db
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"net"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/lib/pq"
+)
+
+// sockets are the open connections of one or more pools. The driver cancels a call only with the
+// server's help, so closing its socket is the one way to end a call to a silent server.
+type sockets struct {
+	life  context.Context // ends when the pools are abandoned
+	end   context.CancelFunc
+	conns sync.Map // of *socket
+}
+
+func newSockets() *sockets {
+	life, end := context.WithCancel(context.Background())
+	return &sockets{life: life, end: end}
+}
+
+// cut closes the connections to one server, or to all if server is "".
+func (s *sockets) cut(server string) {
+	for key := range s.conns.Range {
+		if conn := key.(*socket); server == "" || conn.server == server {
+			_ = conn.Close() // it is of no more use either way
+		}
+	}
+}
+
+// Together makes pools that have not been used yet share one fate: when a bounded one finds the
+// server silent or read-only, all of them connect afresh, and Abandon ends them all.
+func Together(first *DB, others ...*DB) {
+	for _, d := range others {
+		d.sockets = first.sockets
+	}
+}
+
+// Abandon makes every call fail at once, those under way included.
+func (d *DB) Abandon() {
+	d.sockets.end()
+	d.sockets.cut("")
+}
+
+// noticeDemotion drops the connections to a server that has turned read-only, so that new ones
+// find the primary. It returns err.
+func (d *DB) noticeDemotion(err error) error {
+	if server := pq.As(err); server != nil && server.Code == "25006" {
+		d.sockets.cut("")
+	}
+	return err
+}
+
+// dialer makes a pool's sockets.
+type dialer struct {
+	db      *DB
+	silence time.Duration // 0: no limit
+}
+
+func (d dialer) Dial(network, address string) (net.Conn, error) {
+	return d.DialTimeout(network, address, connectTimeout)
+}
+
+func (d dialer) DialTimeout(network, address string, timeout time.Duration) (net.Conn, error) {
+	all := d.db.sockets
+	conn, err := (&net.Dialer{Timeout: timeout}).DialContext(all.life, network, address)
+	if err != nil {
+		return nil, err
+	}
+	s := &socket{Conn: conn, all: all, server: address, silence: d.silence}
+	all.conns.Store(s, nil)
+	if all.life.Err() != nil {
+		all.cut("")
+	}
+	return s, nil
+}
+
+type socket struct {
+	net.Conn
+	all     *sockets
+	server  string
+	silence time.Duration
+}
+
+// Write starts the clock for the request and its whole answer.
+func (s *socket) Write(p []byte) (int, error) {
+	if s.silence > 0 {
+		if err := s.SetDeadline(time.Now().Add(s.silence)); err != nil {
+			return 0, err
+		}
+	}
+	return s.noticeSilence(s.Conn.Write(p))
+}
+
+func (s *socket) Read(p []byte) (int, error) { return s.noticeSilence(s.Conn.Read(p)) }
+
+// noticeSilence spares the server's other connections the same wait, one after another.
+func (s *socket) noticeSilence(n int, err error) (int, error) {
+	if s.silence > 0 && errors.Is(err, os.ErrDeadlineExceeded) {
+		s.all.cut(s.server)
+	}
+	return n, err
+}
+
+func (s *socket) Close() error {
+	s.all.conns.Delete(s)
+	return s.Conn.Close()
+}
+
+// connector marks the failures to connect, many of which the driver gives no type.
+type connector struct{ driver.Connector }
+
+type connectError struct{ error }
+
+func (e connectError) Unwrap() error { return e.error }
+
+func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
+	conn, err := c.Connector.Connect(ctx)
+	if err != nil {
+		return nil, connectError{err}
+	}
+	return conn, nil
+}
