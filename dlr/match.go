@@ -2,7 +2,6 @@ package dlr
 
 import (
 	"slices"
-	"sync"
 	"time"
 
 	"gatewayd/internal/message"
@@ -29,73 +28,27 @@ type Evidence struct {
 	// Thorough says that ByID covers all readings, and that Rivals was read, before ByID.
 	Thorough bool
 	// Rivals are parts that an id cannot rule out: unanswered ones and, for a receipt without an
-	// id, accepted ones. They go to the receipt's number or, if it gives none, to anyone.
+	// id, accepted ones. They are InTime, and go to the receipt's number or, if it gives none, to anyone.
 	Rivals []Candidate
 	// Ripe says that the response timeout has passed since the receipt arrived.
 	Ripe bool
 }
 
-const (
-	// ruledOutAfter is how many more receipts a reading must fail to explain than the best one.
-	ruledOutAfter = 3
-	// longestMemory lets a carrier that changes its habit be learned anew.
-	longestMemory = 20
-	// longID is the length from which two readings of an id will not both exist by chance.
-	longID = 7
-)
+// longID is the length from which two readings of an id will not both exist by chance.
+const longID = 7
 
 // Matcher matches one carrier's receipts and learns how it writes its ids. The zero value is
 // ready, and it is safe for concurrent use.
-type Matcher struct {
-	mu     sync.Mutex
-	misses [readings]int
-}
+type Matcher struct{ habit }
 
 // Idless reports whether the receipt can only be matched by its number.
-func (r *Rules) Idless(receipt *Receipt) bool { return r.MatchByNumber || receipt.ID == "" }
-
-// likely keeps the spellings of the readings that are still believed.
-func (m *Matcher) likely(rules *Rules, all spellings) (kept spellings) {
-	switch rules.IDFormat {
-	case IDExact:
-		kept[sameID] = all[sameID]
-	case IDHexToDecimal:
-		kept[fromHex] = all[fromHex]
-	case IDDecimalToHex:
-		kept[fromDecimal] = all[fromDecimal]
-	default:
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		for r, misses := range m.misses {
-			if misses < ruledOutAfter {
-				kept[r] = all[r]
-			}
-		}
-	}
-	return kept
+func (r *Rules) Idless(receipt *Receipt) bool {
+	return (r.MatchByNumber && !receipt.Queried) || receipt.ID == ""
 }
 
-// possible keeps the spellings that the profile allows at all.
-func possible(rules *Rules, all spellings) spellings {
-	if rules.IDFormat == IDExact || rules.IDFormat == IDDecimalToHex {
-		all[fromHex] = ""
-	}
-	if rules.IDFormat == IDExact || rules.IDFormat == IDHexToDecimal {
-		all[fromDecimal] = ""
-	}
-	return all
-}
-
-// only returns the one id that all the spellings agree on, or "".
-func (s spellings) only() (id string) {
-	for _, spelling := range s {
-		if spelling != "" && id != "" && spelling != id {
-			return ""
-		} else if spelling != "" {
-			id = spelling
-		}
-	}
-	return id
+// InTime reports whether a part that was claimed then can be a rival for a receipt.
+func (r *Rules) InTime(claimed, received time.Time) bool {
+	return !claimed.After(received) && received.Sub(claimed) <= max(r.Timeout, r.InDoubtWait)
 }
 
 // Keys appends what to look the receipt up by. It reports thorough if that was asked for or if
@@ -103,6 +56,9 @@ func (s spellings) only() (id string) {
 func (m *Matcher) Keys(keys []int64, rules *Rules, r *Receipt, thorough bool) ([]int64, bool) {
 	if rules.Idless(r) {
 		return keys, thorough
+	}
+	if r.Queried {
+		return append(keys, Key(r.ID)), false
 	}
 	all := spell(r)
 	if id := m.likely(rules, all).only(); id != "" && !thorough {
@@ -119,9 +75,10 @@ func (m *Matcher) Keys(keys []int64, rules *Rules, r *Receipt, thorough bool) ([
 // Match finds the one part that a receipt is about. Otherwise it returns nil and says whether the
 // receipt is unmatched or ambiguous; a later, thorough try may do better.
 func (m *Matcher) Match(rules *Rules, e Evidence) (*Candidate, message.ReceiptResult) {
-	tooLate := func(c Candidate) bool { return c.ClaimedAt.After(e.At) }
-	e.Rivals = slices.DeleteFunc(e.Rivals, tooLate)
-	e.ByID = slices.DeleteFunc(e.ByID, func(c Candidate) bool { return tooLate(c) || e.Receipt.namesOtherThan(&c) })
+	e.ByID = slices.DeleteFunc(e.ByID, func(c Candidate) bool { return c.ClaimedAt.After(e.At) || e.Receipt.namesOtherThan(&c) })
+	if e.Receipt.Queried {
+		return pick(rules, e.Receipt, e.ByID, spellings{plain(e.Receipt.ID)})
+	}
 	all := possible(rules, spell(e.Receipt))
 	if !e.Thorough {
 		// A part that already has its receipt may be an earlier holder of a reused id.
@@ -146,40 +103,25 @@ func (m *Matcher) weigh(rules *Rules, e Evidence, all spellings) (*Candidate, me
 	if slices.ContainsFunc(e.Rivals, inFlight) { // its answer may bear this very id
 		return nil, message.ReceiptUnmatched
 	}
-	long := len(all[sameID]) >= longID
-	if len(e.Rivals) > 0 && !long { // the receipt may be that of a part in doubt
-		trusted := m.likely(rules, all)
-		if trusted.only() == "" {
-			trusted = spellings{all[sameID], all[sameAsText]}
-		}
-		if len(hits(rules, e.Receipt, e.ByID, trusted)) == 0 {
-			return byNumber(rules, e)
-		}
-	}
 	confirmed := slices.ContainsFunc(e.ByID, func(c Candidate) bool { return e.Receipt.names(&c) })
 	if confirmed || !rules.SharedAccount {
 		m.learn(rules, e, all)
 	}
-	c, result := pick(rules, e.Receipt, e.ByID, m.likely(rules, all))
-	if result == message.ReceiptUnmatched && (long || (confirmed && !rules.SharedAccount)) {
+	likely, long := m.likely(rules, all), len(all[sameID]) >= longID
+	c, result := pick(rules, e.Receipt, e.ByID, likely)
+	mayBeOfPartInDoubt := len(e.Rivals) > 0 && !long
+	switch {
+	case mayBeOfPartInDoubt && result == message.ReceiptUnmatched:
+		return byNumber(rules, e)
+	case mayBeOfPartInDoubt && c != nil && likely.only() == "":
+		// A carrier that converts its ids would by now have shown it with other receipts.
+		if !e.Ripe || plain(c.CarrierID) != all[sameID] {
+			return nil, message.ReceiptAmbiguous
+		}
+	case result == message.ReceiptUnmatched && (long || (confirmed && !rules.SharedAccount)):
 		return pick(rules, e.Receipt, e.ByID, all)
 	}
 	return c, result
-}
-
-// learn counts a miss for each reading that finds nothing where another finds a part.
-func (m *Matcher) learn(rules *Rules, e Evidence, all spellings) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	for r, id := range all {
-		if len(hits(rules, e.Receipt, e.ByID, spellings{id})) == 0 {
-			m.misses[r]++
-		}
-	}
-	best := slices.Min(m.misses[:])
-	for r := range m.misses {
-		m.misses[r] = min(m.misses[r]-best, longestMemory)
-	}
 }
 
 // hits lists the candidates whose id is one of the spellings.
@@ -225,9 +167,7 @@ func pick(rules *Rules, r *Receipt, candidates []Candidate, ids spellings) (*Can
 
 // byNumber is the last resort.
 func byNumber(rules *Rules, e Evidence) (*Candidate, message.ReceiptResult) {
-	fits := slices.DeleteFunc(e.Rivals, func(c Candidate) bool {
-		return !e.Receipt.names(&c) || e.At.Sub(c.ClaimedAt) > max(rules.Timeout, rules.InDoubtWait)
-	})
+	fits := slices.DeleteFunc(e.Rivals, func(c Candidate) bool { return !e.Receipt.names(&c) })
 	switch {
 	case rules.SharedAccount || !e.Ripe || len(fits) == 0:
 		return nil, message.ReceiptUnmatched

@@ -25,6 +25,7 @@ type Receipt struct {
 
 	Source, Destination string // as in the PDU, so Source is the recipient of our message
 	Intermediate        bool
+	Queried             bool // it answers our query_sm, so its ID is the one that the submit got
 }
 
 // esmDeliveryAck is the message type of an SME's acknowledgement, which some carriers give receipts.
@@ -77,7 +78,7 @@ func (r *Rules) Parse(m *smpp.Message) Receipt {
 
 // FromQuery reads the answer to a query_sm as a receipt.
 func FromQuery(answer *smpp.QueryResp) Receipt {
-	receipt := Receipt{ID: Clean(answer.MessageID), Err: errorCode(uint16(answer.ErrorCode))}
+	receipt := Receipt{ID: Clean(answer.MessageID), Err: errorCode(uint16(answer.ErrorCode)), Queried: true}
 	receipt.setMessageState(answer.MessageState)
 	return receipt
 }

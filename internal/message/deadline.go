@@ -55,12 +55,13 @@ func (m *Message) ReceiptOverdue(t Terms, outages Outages, now time.Time) bool {
 }
 
 // Tick applies the passing of time. The claims of a node that is gone fall into doubt: they are
-// never released, since it may have written them.
+// never released, since it may have written them. A young claim is left alone, because its node
+// may have joined since this one last looked.
 func (m *Message) Tick(t Terms, outages Outages, claimantAlive bool, now time.Time) {
 	switch {
 	case m.State.Final():
 	case m.Parts.Has(PartClaimed):
-		if !claimantAlive {
+		if !claimantAlive && !now.Before(m.ClaimedAt.Add(t.ResponseTimeout)) {
 			m.Parts, m.WaitingSince = m.Parts.withAll("c", PartInDoubt), now
 			m.rollUp(t, now)
 		}
@@ -72,9 +73,9 @@ func (m *Message) Tick(t Terms, outages Outages, claimantAlive bool, now time.Ti
 		m.Parts = m.Parts.withAll("q", PartWaiting)
 		m.rollUp(t, now)
 	case m.Parts.Has(PartInDoubt):
-		m.End(Unknown, InDoubt, InDoubt.Meaning(), now)
+		m.endUnknown(InDoubt, InDoubt.Meaning(), now)
 	default:
-		m.End(Unknown, NoReceipt, fmt.Sprintf("%s accepted the message but sent no final receipt within %s",
+		m.endUnknown(NoReceipt, fmt.Sprintf("%s accepted the message but sent no final receipt within %s",
 			m.Carrier, t.ReceiptTimeout), now)
 	}
 }

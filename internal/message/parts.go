@@ -13,6 +13,7 @@ const (
 	PartClaimed      PartState = 'c'
 	PartInDoubt      PartState = 'q'
 	PartAccepted     PartState = 'a'
+	PartSent         PartState = 's' // says its receipt, which is the carrier's last word
 	PartDelivered    PartState = 'd'
 	PartUnknown      PartState = 'u' // says its receipt
 	PartExpired      PartState = 'e' // says its receipt
@@ -29,12 +30,12 @@ const (
 	// Unanswered parts may be at the carrier under an id that we do not know.
 	Unanswered PartStates = "cq"
 	// Open parts can still be changed by a receipt.
-	Open PartStates = "cqau"
+	Open PartStates = "cqasu"
 	// Unreceipted parts may be at the carrier and have had no final receipt.
 	Unreceipted PartStates = "cqa"
 
 	unsent    PartStates = "wtx"
-	atCarrier PartStates = "aduefj"
+	atCarrier PartStates = "asduefj"
 	failures  PartStates = "efjr" // in rising order of which one speaks for the message
 )
 
@@ -46,7 +47,7 @@ func (s PartState) String() string {
 		PartWaiting: "waiting", PartRefusedNow: "waiting to be tried again", PartRefusedHere: "refused by this carrier",
 		PartClaimed: "being sent", PartInDoubt: "in doubt", PartAccepted: "accepted", PartDelivered: "delivered",
 		PartUnknown: "unknown", PartExpired: "expired", PartUndelivered: "undelivered", PartRejected: "rejected",
-		PartRefusedFully: "refused",
+		PartSent: "sent", PartRefusedFully: "refused",
 	}[s]
 }
 
@@ -143,14 +144,8 @@ func (p Parts) outcome() State {
 	switch {
 	case p.Has(PartUnknown):
 		return Unknown
-	case anyReported || !p.Has(PartAccepted):
+	case !p.Has(PartSent) && (anyReported || !p.Has(PartAccepted)):
 		return Delivered
 	}
 	return Sent
-}
-
-func (p Parts) unreported(number int) Parts {
-	letters := []byte(p)
-	letters[number-1] |= lowerCase
-	return Parts(letters)
 }

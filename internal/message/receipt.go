@@ -31,6 +31,8 @@ func reportedState(s State) PartState {
 	switch s {
 	case Delivered:
 		return PartDelivered
+	case Sent:
+		return PartSent
 	case Undelivered:
 		return PartUndelivered
 	case Expired:
@@ -47,36 +49,48 @@ func reportedState(s State) PartState {
 // Received applies a receipt. Any receipt proves that the carrier has the part.
 func (m *Message) Received(r Report, t Terms, now time.Time) ReceiptResult {
 	was, is := m.Parts.State(r.Part), reportedState(r.State)
-	result := ReceiptApplied
+	before, result := m.Progress, ReceiptApplied
 	switch {
-	case is == PartAccepted && was.In(atCarrier) && (r.State != Sent || was != PartAccepted):
+	case is == PartAccepted && was.In(atCarrier), is == PartSent && was.In(atCarrier) && was != PartAccepted:
 		return ReceiptInterim
-	case r.State == Sent: // the profile says that this is the carrier's last word
-		m.Parts = m.Parts.with(r.Part, is).unreported(r.Part)
 	case is == PartAccepted:
 		m.Parts, m.WaitingSince, result = m.Parts.with(r.Part, is), now, ReceiptInterim
 	case is == was:
 		return ReceiptRepeated
-	case was.In(atCarrier) && !was.In(Open):
+	case was.In(atCarrier) && !was.In(Open), m.State == Delivered && is.In(failures):
 		return ReceiptContradicting
 	default:
 		m.setPart(r.Part, is, r.cause(m.Carrier))
 	}
-	switch outcome := m.Parts.outcome(); {
-	case !m.State.Final():
+	if m.State.Final() {
+		m.correct(&before, now)
+	} else {
 		m.rollUp(t, now)
-	case !m.State.Correctable():
-	case outcome != "":
-		m.finish(outcome, now)
-	default:
-		m.finish(m.State, now) // a part that was in doubt is now charged
 	}
 	return result
 }
 
+// correct lets a late receipt change unknown or sent. Of any other final state only the record
+// of its parts changes.
+func (m *Message) correct(before *Progress, now time.Time) {
+	switch outcome := m.Parts.outcome(); {
+	case !m.State.Correctable():
+		m.Cause = before.Cause
+	case outcome == "": // still unknown, but a part that was in doubt is now charged
+		m.Cause = before.Cause
+		m.finish(m.State, now)
+	default:
+		m.finish(outcome, now)
+	}
+	if m.State == before.State && (m.Charged != before.Charged || m.Cause != before.Cause) {
+		m.Sequence++
+		m.ChangedAt = now
+	}
+}
+
 func (r Report) cause(carrier string) Cause {
 	c := Cause{Reason: r.Reason, CarrierStatus: r.Status, CarrierError: r.Code}
-	if r.State != Delivered {
+	if !r.State.Succeeded() {
 		c.Detail = fmt.Sprintf("%s reported %s: %s", carrier, r.Status, r.Reason.Meaning())
 	}
 	return c

@@ -49,12 +49,7 @@ func (m *Message) finish(s State, now time.Time) {
 	if s == Sent {
 		m.Cause = Cause{} // of a refusal that was overcome
 	}
-	charged := m.charge(s)
-	if m.State == s && m.Charged != charged {
-		m.Sequence++
-		m.ChangedAt = now
-	}
-	m.Charged = charged
+	m.Charged = m.charge(s)
 	m.enter(s, now)
 }
 
@@ -62,10 +57,16 @@ func (m *Message) finish(s State, now time.Time) {
 func (m *Message) giveUp(s State, reason Reason, detail string, now time.Time) {
 	if m.Resends > 0 { // its first submit may have arrived
 		m.Parts = m.Parts.withAll(unsent+"r", PartInDoubt)
-		m.End(Unknown, InDoubt, InDoubt.Meaning(), now)
+		m.endUnknown(InDoubt, InDoubt.Meaning(), now)
 		return
 	}
 	m.End(s, reason, detail, now)
+}
+
+// endUnknown drops what the carrier said of earlier tries and other parts, which is not the cause.
+func (m *Message) endUnknown(reason Reason, detail string, now time.Time) {
+	m.Cause = Cause{}
+	m.End(Unknown, reason, detail, now)
 }
 
 func (m *Message) expire(now time.Time) {
@@ -170,16 +171,14 @@ func (m *Message) answer(s *Submit) {
 
 // setPart keeps the cause of the part that will speak for the message.
 func (m *Message) setPart(number int, s PartState, cause Cause) {
-	m.Parts = m.Parts.with(number, PartWaiting)
-	rank := func(s PartState) int { return strings.IndexByte("ux"+string(failures), byte(s)) }
-	speaks := !m.State.Final() || m.State.Correctable()
-	for other := 1; other <= len(m.Parts); other++ {
-		speaks = speaks && rank(s) >= rank(m.Parts.State(other))
-	}
-	if speaks && (!m.State.Final() || s != PartDelivered || m.Parts.with(number, s).outcome() == Delivered) {
-		m.Cause = cause
-	}
+	rank := func(s PartState) int { return strings.IndexByte("tux"+string(failures), byte(s)) }
 	m.Parts = m.Parts.with(number, s)
+	for other := 1; other <= len(m.Parts); other++ {
+		if rank(m.Parts.State(other)) > rank(s) {
+			return
+		}
+	}
+	m.Cause = cause
 }
 
 // rollUp moves the message on once every claimed part has an outcome.
@@ -209,7 +208,10 @@ func (m *Message) retry(t Terms, now time.Time) {
 			m.Carrier, m.CarrierStatus, m.Retries), now)
 		return
 	}
-	delay := min(t.RetryDelay<<min(m.Retries, 16), t.MaxRetryDelay)
+	delay := t.MaxRetryDelay
+	if t.RetryDelay <= delay>>m.Retries {
+		delay = t.RetryDelay << m.Retries
+	}
 	m.Retries++
 	m.NotBefore = now.Add(delay/2 + rand.N(delay/2+1))
 	m.Parts = m.Parts.withAll(unsent, PartWaiting)

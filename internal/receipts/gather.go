@@ -1,6 +1,7 @@
 package receipts
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -58,42 +59,41 @@ func (s *Service) gather(ctx context.Context, tx *db.Tx, submits []*message.Subm
 	return nil
 }
 
-func findRivals(ctx context.Context, tx *db.Tx, p *carriers.Profile, receipts []*receipt) (err error) {
-	numbers, states := map[*receipt][]string{}, message.Unanswered
-	var all []string
-	var anyone []lifecycle.Awaiting
-	askedForAnyone := false
-	for _, r := range receipts {
-		if !r.thorough {
-			continue
-		}
+// findRivals gives each thorough receipt the parts that its id cannot rule out.
+func findRivals(ctx context.Context, tx *db.Tx, p *carriers.Profile, receipts []*receipt) error {
+	receipts = slices.DeleteFunc(slices.Clone(receipts), func(r *receipt) bool { return !r.thorough })
+	if len(receipts) == 0 {
+		return nil
+	}
+	numbers, states, anyNameless := make([][]string, len(receipts)), message.Unanswered, false
+	nameless := func(i int) bool { return receipts[i].parsed.Source == "" || len(numbers[i]) == 0 }
+	for i, r := range receipts {
+		numbers[i] = slices.Concat(spellingsOf(r.parsed.Source, p), spellingsOf(r.parsed.Destination, p))
+		anyNameless = anyNameless || nameless(i)
 		if p.Receipts.Idless(r.parsed) {
 			states = message.Unreceipted
 		}
-		numbers[r] = slices.Concat(spellingsOf(r.parsed.Source, p), spellingsOf(r.parsed.Destination, p))
-		all = append(all, numbers[r]...)
-		if dlr.Subscriber(r.parsed.Source) == "" && !askedForAnyone {
-			if anyone, err = lifecycle.LatelyUnanswered(ctx, tx, p.Name); err != nil {
-				return err
-			}
-			askedForAnyone = true
-		}
 	}
-	if len(numbers) == 0 {
-		return nil
+	var anyone []lifecycle.Awaiting
+	found, err := lifecycle.AwaitingAt(ctx, tx, p.Name, slices.Concat(numbers...), states)
+	if err == nil && anyNameless {
+		anyone, err = lifecycle.LatelyUnanswered(ctx, tx, p.Name)
 	}
-	found, err := lifecycle.AwaitingAt(ctx, tx, p.Name, all, states)
 	byNumber := map[string][]lifecycle.Awaiting{}
 	for _, a := range found {
 		byNumber[a.To] = append(byNumber[a.To], a)
 	}
-	for r, spellings := range numbers {
-		for _, number := range slices.Compact(slices.Sorted(slices.Values(spellings))) {
-			r.rivals = append(r.rivals, byNumber[number]...)
+	for i, r := range receipts {
+		var rivals []lifecycle.Awaiting
+		for _, number := range numbers[i] {
+			rivals = append(rivals, byNumber[number]...)
 		}
-		if len(spellings) == 0 {
-			r.rivals = anyone
+		if nameless(i) {
+			rivals = append(rivals, anyone...)
 		}
+		rivals = slices.DeleteFunc(rivals, func(a lifecycle.Awaiting) bool { return !p.Receipts.InTime(a.ClaimedAt, r.At) })
+		slices.SortStableFunc(rivals, func(a, b lifecycle.Awaiting) int { return cmp.Compare(a.ID, b.ID) })
+		r.rivals = slices.CompactFunc(rivals, func(a, b lifecycle.Awaiting) bool { return a.ID == b.ID })
 	}
 	return err
 }

@@ -75,7 +75,10 @@ func (s *Service) Run(ctx, patience context.Context) {
 				}
 			})
 			return s.store(ctx, tx, batch)
-		}, func(news, error) error { return nil })
+		}, func(_ news, cause error) error {
+			slog.ErrorContext(ctx, "the database refused what a carrier said", "err", cause)
+			return nil
+		})
 		for _, n := range batch {
 			if n.submit != nil {
 				slog.ErrorContext(ctx, "a submit's outcome could not be stored", "id", n.submit.Message, "err", err)
