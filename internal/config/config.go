@@ -28,13 +28,27 @@ type Config struct {
 		Listen string `yaml:"listen" default:"127.0.0.1:8081"`
 	} `yaml:"admin"`
 	CarriersDir string `yaml:"carriers_dir" default:"carriers" path:"true"`
+	RoutingFile string `yaml:"routing_file" path:"true"`
 	Log         struct {
 		Level  slog.Level `yaml:"level" default:"info" enum:"debug,info,warn,error"`
 		Format string     `yaml:"format" default:"text" enum:"text,json"`
 	} `yaml:"log"`
 	ShutdownTimeout time.Duration `yaml:"shutdown_timeout" default:"30s" min:"1s"`
+	Events          struct {
+		QueueCap   int `yaml:"queue_cap" default:"1000000" min:"1"`
+		MaxWaiting int `yaml:"max_waiting" default:"100000" min:"1"`
+	} `yaml:"events"`
+	Retention Retention `yaml:"retention"`
 
 	Path string // the file this was read from
+}
+
+// Retention says how long data is kept.
+type Retention struct {
+	Text         time.Duration `yaml:"text" default:"30d" min:"1h"`
+	RequestIDs   time.Duration `yaml:"request_ids" default:"7d" min:"7d"`
+	ArchiveDir   string        `yaml:"archive_dir" path:"true"`
+	ArchiveAfter time.Duration `yaml:"archive_after" default:"90d" min:"7d"`
 }
 
 // Load reads and checks a configuration file.

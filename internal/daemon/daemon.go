@@ -107,7 +107,7 @@ func (d *daemon) run(ctx context.Context, reload <-chan os.Signal) error {
 }
 
 func (d *daemon) open() (err error) {
-	if d.profiles, err = loadProfiles(d.cfg.CarriersDir); err != nil {
+	if d.profiles, err = loadProfiles(d.cfg); err != nil {
 		return err
 	}
 	for _, url := range d.cfg.AMQP.URL.Reveal() {
@@ -137,7 +137,7 @@ func (d *daemon) start(ctx context.Context, name string) error {
 	}
 	d.intake, d.dispatch = intake.New(d.life), dispatch.New(d.life, d.broker)
 	d.receipts, d.inbound = receipts.New(d.life), inbound.New(d.life)
-	d.life.Due.Handle(events.Kind, (&events.Publisher{Broker: d.broker, Accounts: d.life.Accounts}).Publish)
+	d.life.Due.Handle(events.Kind, (&events.Publisher{Broker: d.broker, Accounts: d.life.Accounts, DB: d.db}).Publish)
 	d.fleet = carriers.NewFleet(gateway{d.dispatch, d}, d.log)
 	d.binds = newBinds(d.life, d.fleet, d.profiles)
 	d.receipts.Query = d.fleet.Query

@@ -26,7 +26,7 @@ func (d *daemon) whenRunning(job string, do func(context.Context) error) func(co
 }
 
 func (d *daemon) declare(ctx context.Context) error {
-	topology := queue.Topology{OnCreate: d.dispatch.DispatchAgain}
+	topology := queue.Topology{OnCreate: d.dispatch.DispatchAgain, EventQueueCap: d.cfg.Events.QueueCap}
 	for _, p := range d.profiles.get() {
 		topology.Carriers = append(topology.Carriers, p.Name)
 	}
@@ -40,6 +40,9 @@ func (d *daemon) declare(ctx context.Context) error {
 
 func (d *daemon) startUpkeep(s *stage) {
 	s.every("tidy up", time.Minute, nil, d.tidy)
+	s.every("watch full event queues", refreshInterval, nil, func(ctx context.Context) error {
+		return d.intake.Jams.Refresh(ctx, d.patient, d.cfg.Events.MaxWaiting)
+	})
 }
 
 // tidy is safe for all nodes to run.

@@ -3,8 +3,10 @@ package deadletter
 
 import (
 	"context"
+	"strings"
 
 	"gatewayd/internal/db"
+	"gatewayd/internal/due"
 	"gatewayd/internal/message"
 )
 
@@ -21,7 +23,8 @@ const (
 	Redelivered    = "delivery_limit"
 )
 
-// Letter is a request that became no message, or a message that an operator may want to replay.
+// Letter is a request that became no message, a message that an operator may want to replay,
+// or an event that could not be delivered.
 type Letter struct {
 	Reason, Detail     string
 	Account, RequestID string     // as the request gave them
@@ -29,8 +32,15 @@ type Letter struct {
 	Publisher          string     // the verified user_id
 	Carrier            string     // for a message
 	Message            message.ID // or 0
-	Body               []byte     // for a request
+	Body               []byte     // a request, or one event as JSON
+
+	// The due work that delivers an event. Replay plans Body there again, as one line.
+	DueKind due.Kind
+	DueKey  string
 }
+
+// MeansOTP reports whether a routing key is otp, or a slip for it such as "OTP" or "sms.submit.otp".
+func MeansOTP(key string) bool { return strings.Contains(strings.ToLower(key), message.OTP.String()) }
 
 // Add stores letters with the transaction.
 func Add(ctx context.Context, tx *db.Tx, letters []Letter) error {
@@ -41,10 +51,10 @@ func Add(ctx context.Context, tx *db.Tx, letters []Letter) error {
 		return db.Texts(letters, func(l Letter) string { return db.Storable(get(l)) })
 	}
 	return tx.Run(ctx, `
-		INSERT INTO dead_letters (reason, detail, account, request_id, class, publisher, carrier, message_id, body)
-		SELECT reason, detail, account, request_id, class, publisher, carrier, nullif(message_id, 0), body
-		FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::text[], $8::int8[], $9::bytea[])
-			AS l(reason, detail, account, request_id, class, publisher, carrier, message_id, body)`,
+		INSERT INTO dead_letters (reason, detail, account, request_id, class, publisher, carrier, message_id, body, due_kind, due_key)
+		SELECT reason, detail, account, request_id, class, publisher, carrier, nullif(message_id, 0), body, due_kind, due_key
+		FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::text[], $8::int8[], $9::bytea[],
+			$10::text[], $11::text[]) AS l(reason, detail, account, request_id, class, publisher, carrier, message_id, body, due_kind, due_key)`,
 		text(func(l Letter) string { return l.Reason }),
 		text(func(l Letter) string { return l.Detail }),
 		text(func(l Letter) string { return l.Account }),
@@ -53,5 +63,7 @@ func Add(ctx context.Context, tx *db.Tx, letters []Letter) error {
 		text(func(l Letter) string { return l.Publisher }),
 		text(func(l Letter) string { return l.Carrier }),
 		db.Int8s(letters, func(l Letter) message.ID { return l.Message }),
-		db.Byteas(letters, func(l Letter) []byte { return l.Body }))
+		db.Byteas(letters, func(l Letter) []byte { return l.Body }),
+		db.Texts(letters, func(l Letter) due.Kind { return l.DueKind }),
+		db.Texts(letters, func(l Letter) string { return l.DueKey }))
 }

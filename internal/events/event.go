@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"gatewayd/internal/account"
+	"gatewayd/internal/deadletter"
 	"gatewayd/internal/message"
 	"gatewayd/internal/money"
 	"gatewayd/internal/phone"
@@ -29,7 +30,9 @@ type Event struct {
 	Sequence      int            `json:"sequence"`
 	Account       string         `json:"account"`
 	RequestID     string         `json:"request_id,omitzero"`
-	MessageID     message.ID     `json:"message_id,omitzero"` // of a conflict: the message that has the request id
+	MessageID     message.ID     `json:"message_id,omitzero"`           // of a conflict: the message that has the request id
+	ReplayOf      message.ID     `json:"replay_of,omitzero"`            // the message that an operator had sent anew
+	FirstRequest  string         `json:"replay_of_request_id,omitzero"` // the platform's own id for it
 	From          string         `json:"from,omitzero"`
 	To            string         `json:"to,omitzero"`
 	Text          *string        `json:"text,omitzero"`
@@ -67,7 +70,8 @@ func Status(a *account.Account, m *message.Message) *Event {
 		To: m.To, State: m.State, Final: new(m.State.Final()), Carrier: m.Carrier, Segments: &m.Segments,
 		Currency: a.Currency, At: Time(m.ChangedAt),
 	}
-	if phone.IsDigits(m.To) { // a rejected request's may be anything
+	e.ReplayOf, e.FirstRequest = deadletter.Replays(m.RequestID)
+	if phone.IsDigits(m.To) && m.Reason != message.InvalidNumber { // otherwise it is as the request gave it
 		e.To = "+" + m.To
 	}
 	if m.Metadata != "" {

@@ -3,9 +3,11 @@ package events
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -42,6 +44,9 @@ func add(plan *due.Plan, key string, e *Event) error {
 type Publisher struct {
 	Broker   *queue.Broker
 	Accounts *db.Live[account.Directory]
+	DB       *db.DB
+
+	refused sync.Map // the keys whose last publish was
 }
 
 // Publish is the due.Handler for Kind.
@@ -59,7 +64,11 @@ func (p *Publisher) Publish(ctx context.Context, key string, payload []byte) err
 			Body: body(lines, a.EventBatch > 1), Mandatory: a.EventQueue,
 		}
 	}
-	unconfirmed, err := p.Broker.Publish(ctx, batch)
+	unconfirmed, err := p.publish(ctx, key, batch)
+	if errors.Is(err, queue.ErrRefused) {
+		p.refused.Store(key, true)
+		err = errors.Join(err, noteJam(ctx, p.DB, name))
+	}
 	if err == nil || len(unconfirmed) == 0 {
 		return err
 	}
@@ -69,6 +78,21 @@ func (p *Publisher) Publish(ctx context.Context, key string, payload []byte) err
 		left.Payload = append(left.Payload, bytes.Join(groups[i], nil)...)
 	}
 	return left
+}
+
+// publish offers a queue that was full one entry first, so that waiting for it costs next to nothing.
+func (p *Publisher) publish(ctx context.Context, key string, batch []queue.Publishing) (unconfirmed []int, err error) {
+	if _, refused := p.refused.LoadAndDelete(key); !refused {
+		return p.Broker.Publish(ctx, batch)
+	}
+	if _, err := p.Broker.Publish(ctx, batch[:min(len(batch), 1)]); err != nil || len(batch) <= 1 {
+		return nil, err
+	}
+	unconfirmed, err = p.Broker.Publish(ctx, batch[1:])
+	for i := range unconfirmed {
+		unconfirmed[i]++
+	}
+	return unconfirmed, err
 }
 
 func body(lines [][]byte, batched bool) []byte {

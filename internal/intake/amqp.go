@@ -2,7 +2,14 @@ package intake
 
 import (
 	"context"
+	"slices"
+	"strings"
+	"time"
 
+	"gatewayd/internal/db"
+	"gatewayd/internal/due"
+	"gatewayd/internal/lifecycle"
+	"gatewayd/internal/message"
 	"gatewayd/internal/run"
 	"gatewayd/queue"
 )
@@ -39,9 +46,44 @@ func (s *Service) Consume(ctx context.Context, broker *queue.Broker, name string
 			batch = append(batch, parcel{Delivery: <-deliveries})
 			size += len(batch[len(batch)-1].Body)
 		}
-		if run.Persist(ctx, "intake", func(ctx context.Context) error { return s.take(ctx, &r, batch) }) != nil {
+		if run.Persist(ctx, "intake", func(ctx context.Context) error { return s.takeDelivered(ctx, &r, batch) }) != nil {
 			return
 		}
 		batch[len(batch)-1].AckThrough()
 	}
+}
+
+// isBundle tells message ids that the broker threw out of a carrier's queue from a request.
+func isBundle(p parcel) bool {
+	return strings.HasPrefix(p.DeathQueue, queue.CarrierExchange+".") && p.RoutingKey == p.DeathQueue
+}
+
+func (s *Service) takeDelivered(ctx context.Context, r *reader, batch []parcel) error {
+	if !slices.ContainsFunc(batch, isBundle) {
+		return s.take(ctx, r, batch)
+	}
+	for _, p := range batch {
+		if isBundle(p) {
+			if err := s.dispatchAgain(ctx, due.IDs(p.Body)); err != nil {
+				return err
+			}
+		}
+	}
+	return s.take(ctx, r, slices.DeleteFunc(slices.Clone(batch), isBundle))
+}
+
+// dispatchAgain waits a moment, since whatever threw the bundle out may do so again.
+func (s *Service) dispatchAgain(ctx context.Context, ids []message.ID) error {
+	open, err := lifecycle.ReadOpen(ctx, s.life.DB, ids)
+	if err != nil {
+		return err
+	}
+	var plan due.Plan
+	at := time.Now().Add(time.Second)
+	for _, m := range open {
+		if m.State == message.Queued {
+			plan.AddID(lifecycle.Dispatch, lifecycle.DispatchKey(m.Carrier, m.Class), at, m.ID)
+		}
+	}
+	return s.life.DB.Tx(ctx, func(tx *db.Tx) error { return s.life.Due.Add(ctx, tx, plan.Work...) })
 }

@@ -12,6 +12,7 @@ import (
 	"gatewayd/internal/db"
 	"gatewayd/internal/deadletter"
 	"gatewayd/internal/events"
+	"gatewayd/internal/lifecycle"
 	"gatewayd/internal/message"
 	"gatewayd/queue"
 )
@@ -19,18 +20,20 @@ import (
 // keptOfOversize is how much of a body that is too large its dead letter keeps.
 const keptOfOversize = 64 << 10
 
-// arrival is one message of a parcel: a request or a dead letter.
+// arrival is one message of a parcel: a request, one that must wait, or a dead letter.
 type arrival struct {
 	request
 	letter *deadletter.Letter
 	tell   *account.Account // of the letter
+	held   *Stored          // while the account is paused
 	source *parcel
 }
 
 // parcel is one request body with what is known of its sender.
 type parcel struct {
 	queue.Delivery
-	vouched bool // for by an operator, or by an earlier check of its publisher
+	Origin
+	stored bool // it comes from the database
 }
 
 func (s *Service) take(ctx context.Context, r *reader, batch []parcel) error {
@@ -47,7 +50,11 @@ func (s *Service) take(ctx context.Context, r *reader, batch []parcel) error {
 	}
 	for some := range slices.Chunk(arrivals, 2*batchLimit) {
 		err := db.OnceEach(ctx, s.life.DB, some, s.store, func(a *arrival, cause error) error {
-			a.bury(&unusable{deadletter.Unstorable, "the database refused it: " + cause.Error()}, nil, a.source.Body)
+			a.bury(&unusable{deadletter.Unstorable, "the database refused it: " + cause.Error()}, &fields{}, a.source.Body)
+			if a.account != nil {
+				a.letter.Account = a.account.Name
+			}
+			a.tell = whoToTell(accounts, a.letter)
 			return s.life.DB.Once(ctx, func(ctx context.Context, tx *db.Tx) error { return s.store(ctx, tx, []*arrival{a}) })
 		})
 		if err != nil {
@@ -85,8 +92,14 @@ func (s *Service) open(r *reader, batch []parcel) []*arrival {
 			a, f := &some[j], &messages[j]
 			a.source, a.draft.Class = d, class
 			if bad := a.identify(accounts, f); bad != nil {
-				a.bury(bad, f, f.json())
+				body := d.Body // as it came, so that a misspelt field can be seen
+				if top.raw[fieldMessages] != nil {
+					body = f.json(f.oversize()...)
+				}
+				a.bury(bad, f, body)
 				a.tell = whoToTell(accounts, a.letter)
+			} else if s.Jams.Full(a.account.Name) && !d.stored && f.oversize() == nil {
+				a.held = &Stored{At: since, Body: f.json(), Publisher: d.UserID, Origin: Origin{VouchedFor: a.account.Name}}
 			} else {
 				s.prepare(&a.request, f, since, now)
 			}
@@ -107,7 +120,7 @@ func (a *arrival) identify(accounts *account.Directory, f *fields) *unusable {
 		return &unusable{deadletter.UnknownAccount, "account: is missing"}
 	case a.account == nil:
 		return &unusable{deadletter.UnknownAccount, fmt.Sprintf("account: there is no account %.64q", name)}
-	case a.source.vouched:
+	case a.source.VouchedFor == name:
 	case !a.account.Trusts(user) && user == "":
 		return &unusable{deadletter.NotVerified, "user_id: the AMQP property is not set; set it to your RabbitMQ user"}
 	case !a.account.Trusts(user):
@@ -119,18 +132,23 @@ func (a *arrival) identify(accounts *account.Directory, f *fields) *unusable {
 		}
 		return &unusable{deadletter.NoRequestID, err.Error()}
 	}
+	if a.source.ReplayOf != 0 {
+		a.draft.RequestID = deadletter.ReplayID(a.source.ReplayOf, a.draft.RequestID)
+	}
 	return nil
 }
 
 // bury makes the arrival a dead letter. An otp's content is not kept, since it is never sent late.
 func (a *arrival) bury(why *unusable, f *fields, body []byte) {
-	f = cmp.Or(f, &fields{})
-	if a.source.RoutingKey == message.OTP.String() {
-		body = f.json(fieldText, fieldVariables, fieldBinary, fieldMessages)
+	if deadletter.MeansOTP(a.source.RoutingKey) {
+		body = f.json(append(f.oversize(), fieldText, fieldVariables, fieldBinary, fieldParams, fieldMessages)...)
 	} else if len(body) > MaxBody {
 		body = body[:keptOfOversize]
 	}
 	name, _ := f.text(fieldAccount)
+	if a.account != nil {
+		name = a.account.Name
+	}
 	requestID, _ := f.textOrNumber(fieldRequestID)
 	a.letter = &deadletter.Letter{
 		Reason: why.reason, Detail: why.detail, Account: name, RequestID: cmp.Or(requestID, a.draft.RequestID),
@@ -159,10 +177,10 @@ func (s *Service) store(ctx context.Context, tx *db.Tx, arrivals []*arrival) err
 	requests := make([]*request, 0, len(arrivals))
 	var letters []deadletter.Letter
 	for _, a := range arrivals {
-		if a.letter == nil {
-			requests = append(requests, &a.request)
-		} else {
+		if a.letter != nil {
 			letters = append(letters, *a.letter)
+		} else if a.held == nil {
+			requests = append(requests, &a.request)
 		}
 	}
 	if err := deadletter.Add(ctx, tx, letters); err != nil {
@@ -173,12 +191,8 @@ func (s *Service) store(ctx context.Context, tx *db.Tx, arrivals []*arrival) err
 		return err
 	}
 	for _, a := range arrivals {
-		if a.letter != nil && a.tell != nil {
-			e := events.Notice(events.TypeDeadLetter, s.life.IDs.Next(b.Now), a.tell, b.Now)
-			e.RequestID, e.Reason, e.Detail = db.Storable(a.letter.RequestID), a.letter.Reason, db.Storable(a.letter.Detail)
-			if err := events.AddNotice(&b.Plan, e); err != nil {
-				return err
-			}
+		if err := s.followUp(ctx, tx, b, a); err != nil {
+			return err
 		}
 	}
 	tx.AfterCommit(func() {
@@ -190,4 +204,20 @@ func (s *Service) store(ctx context.Context, tx *db.Tx, arrivals []*arrival) err
 		}
 	})
 	return b.Write(ctx)
+}
+
+// followUp does what an arrival needs beyond its message or letter.
+func (s *Service) followUp(ctx context.Context, tx *db.Tx, b *lifecycle.Batch, a *arrival) error {
+	switch {
+	case a.letter != nil && a.tell != nil:
+		e := events.Notice(events.TypeDeadLetter, s.life.IDs.Next(b.Now), a.tell, b.Now)
+		e.RequestID, e.Reason, e.Detail = db.Storable(a.letter.RequestID), a.letter.Reason, db.Storable(a.letter.Detail)
+		return events.AddNotice(&b.Plan, e)
+	case a.letter != nil:
+	case a.held != nil:
+		return a.held.Plan(&b.Plan, a.account.Name, a.draft.Class)
+	case a.source.Letter != 0:
+		return linkReplay(ctx, tx, a)
+	}
+	return nil
 }

@@ -16,6 +16,8 @@ import (
 const (
 	MaxBody  = 8 << 20
 	MaxBatch = 1000
+	// maxInherited bounds the copies of the fields beside a list, one for each of its messages.
+	maxInherited = 16 << 20
 )
 
 type field int
@@ -52,6 +54,7 @@ func (f field) String() string { return fieldNames[f] }
 type fields struct {
 	raw   [fieldCount]jsontext.Value
 	fault string // of the object itself
+	stray string // the name that is at fault
 }
 
 // unusable is why a body, or one message of it, becomes a dead letter.
@@ -93,7 +96,7 @@ func (r *reader) read(body []byte) (top fields, messages []fields, bad *unusable
 // describe leaves out the decoder's own words, which may quote the text.
 func describe(err error) string {
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return fmt.Sprintf("it breaks off or is malformed at byte %d", syntax.ByteOffset)
+		return fmt.Sprintf("it breaks off, is malformed or is nested too deeply at byte %d", syntax.ByteOffset)
 	}
 	if errors.Is(err, io.EOF) {
 		return "it is empty"
@@ -129,9 +132,9 @@ func (r *reader) object(data []byte) (f fields, err error) {
 		end := int(r.decoder.InputOffset())
 		switch i := slices.Index(fieldNames[:], name); {
 		case i < 0:
-			f.fault = fmt.Sprintf("unknown field %.64q", name)
+			f.fault, f.stray = fmt.Sprintf("unknown field %.64q", name), name
 		case f.raw[i] != nil:
-			f.fault = fmt.Sprintf("the field %q is given twice", name)
+			f.fault, f.stray = fmt.Sprintf("the field %q is given twice", name), name
 		case value.Kind() != 'n':
 			f.raw[i] = data[end-len(value) : end : end]
 		}
@@ -146,7 +149,7 @@ func (r *reader) list(top *fields) (messages []fields, bad *unusable) {
 	if open, _ := r.decoder.ReadToken(); open.Kind() != '[' || r.decoder.PeekKind() == ']' {
 		return nil, &unusable{deadletter.BadBatch, "messages: must be a list of at least one message"}
 	}
-	for r.decoder.PeekKind() != ']' {
+	for inherited := 0; r.decoder.PeekKind() != ']'; {
 		if len(messages) == MaxBatch {
 			return nil, &unusable{deadletter.BadBatch, fmt.Sprintf("messages: has more than the limit of %d", MaxBatch)}
 		}
@@ -154,7 +157,9 @@ func (r *reader) list(top *fields) (messages []fields, bad *unusable) {
 		if err != nil {
 			return nil, &unusable{deadletter.NotJSON, "messages: " + describe(err)}
 		}
-		f.inherit(top)
+		if inherited += f.inherit(top); inherited > maxInherited {
+			return nil, &unusable{deadletter.TooLarge, "the fields beside the list, counted once for each message, pass the limit of 16 MiB"}
+		}
 		messages = append(messages, f)
 	}
 	return messages, nil
@@ -163,11 +168,13 @@ func (r *reader) list(top *fields) (messages []fields, bad *unusable) {
 // alternatives are fields of which a message's own displaces the others beside the list.
 var alternatives = [][]field{{fieldText, fieldTemplate, fieldBinary}, {fieldValidFor, fieldExpiresAt}}
 
-func (f *fields) inherit(top *fields) {
+// inherit fills in what the message leaves out, and returns the size of that.
+func (f *fields) inherit(top *fields) (size int) {
 	if f.raw[fieldMessages] != nil {
-		f.fault = "messages: a list cannot hold another list"
+		f.fault, f.stray = "messages: a list cannot hold another list", "messages.messages"
+		f.raw[fieldMessages] = nil
 	} else if f.fault == "" {
-		f.fault = top.fault
+		f.fault, f.stray = top.fault, top.stray
 	}
 	shared := top.raw
 	shared[fieldRequestID], shared[fieldMessages] = nil, nil
@@ -181,11 +188,14 @@ func (f *fields) inherit(top *fields) {
 	for i, value := range shared {
 		if f.raw[i] == nil {
 			f.raw[i] = value
+			size += len(value)
 		}
 	}
+	return size
 }
 
-// json writes the message as a request of its own, without the given fields.
+// json writes the message as a request of its own, without the given fields. A name that was at
+// fault stays, so that reading it again rejects it again.
 func (f *fields) json(without ...field) []byte {
 	b := []byte{'{'}
 	for i, value := range f.raw {
@@ -193,7 +203,22 @@ func (f *fields) json(without ...field) []byte {
 			b = append(fmt.Appendf(b, "%q:%s", fieldNames[i], []byte(value)), ',')
 		}
 	}
+	if f.fault != "" {
+		b, _ = jsontext.AppendQuote(b, f.stray[:min(len(f.stray), 64)]) // it mends what is not UTF-8
+		b = append(b, ":null"...)
+	}
 	return append(bytes.TrimSuffix(b, []byte{','}), '}')
+}
+
+// oversize lists the values that are far longer than a message needs. A list's messages may all
+// inherit one, so it must not be copied for each.
+func (f *fields) oversize() (names []field) {
+	for i, value := range f.raw {
+		if len(value) > keptOfOversize {
+			names = append(names, field(i))
+		}
+	}
+	return names
 }
 
 // text returns a string field, or "" if it is absent.

@@ -24,6 +24,8 @@ type Service struct {
 	// Counted is called after the commit for each request, with "accepted", "rejected",
 	// "repeat", "conflict" or "dead_letter".
 	Counted func(class, result string)
+	// Jams says whose intake is paused. The daemon keeps it fresh.
+	Jams events.Jams
 
 	life *lifecycle.Lifecycle
 }
@@ -160,8 +162,7 @@ func lockFunds(ctx context.Context, tx *db.Tx, requests []*request) (funds, erro
 }
 
 func (f funds) freeze(a *account.Account, m *message.Message) *rejection {
-	price := m.Price.Times(m.Segments)
-	if price == 0 {
+	if m.Price == 0 {
 		return nil
 	}
 	balance := f[a.ID]
@@ -173,11 +174,11 @@ func (f funds) freeze(a *account.Account, m *message.Message) *rejection {
 	if m.Class == message.Marketing && a.Reserve > 0 {
 		spendable, kept = spendable-a.Reserve, " above the reserve that marketing cannot spend"
 	}
-	if price > spendable {
+	if m.Price > spendable/money.Amount(m.Segments) { // the product could overflow
 		return &rejection{message.InsufficientFunds,
-			fmt.Sprintf("the message costs %s %s, and the account has %s to spend%s", price, a.Currency, max(spendable, 0), kept)}
+			fmt.Sprintf("the message costs %d × %s %s, and the account has %s to spend%s", m.Segments, m.Price, a.Currency, max(spendable, 0), kept)}
 	}
-	balance.Frozen += price
+	balance.Frozen += m.Price.Times(m.Segments)
 	f[a.ID] = balance
 	return nil
 }

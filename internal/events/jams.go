@@ -1,0 +1,68 @@
+package events
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"gatewayd/internal/db"
+	"gatewayd/internal/due"
+)
+
+// Jams knows the accounts whose event queue is full and for which too many more events wait in
+// the outbox. The zero value knows of none.
+type Jams struct {
+	full atomic.Pointer[[]string]
+	next time.Time // belongs to Refresh
+}
+
+// Full reports whether the account must not cause more events for now. It is cheap.
+func (j *Jams) Full(account string) bool {
+	full := j.full.Load()
+	return full != nil && slices.Contains(*full, account)
+}
+
+// Refresh counts the waiting events of accounts that the broker has refused. However often it is
+// called, it spends at most a hundredth of the time on that. Calls must not overlap.
+func (j *Jams) Refresh(ctx context.Context, r db.Runner, limit int) error {
+	started := time.Now()
+	if started.Before(j.next) {
+		return nil
+	}
+	jammed, err := db.Column[string](ctx, r, `SELECT account FROM event_jams`)
+	if err != nil {
+		return err
+	}
+	var full []string
+	for _, account := range jammed {
+		waiting, err := Waiting(ctx, r, account)
+		if err == nil && waiting == 0 {
+			err = r.Run(ctx, `DELETE FROM event_jams WHERE account = $1`, account)
+		}
+		if err != nil {
+			return err
+		}
+		if waiting >= limit {
+			full = append(full, account)
+		}
+		if waiting >= limit && !j.Full(account) {
+			slog.WarnContext(ctx, "intake pauses for an account whose events nobody reads", "account", account, "waiting", waiting)
+		} else if waiting < limit && j.Full(account) {
+			slog.InfoContext(ctx, "intake goes on for an account whose events are read again", "account", account)
+		}
+	}
+	j.full.Store(&full)
+	j.next = started.Add(min(100*time.Since(started), 10*time.Second))
+	return nil
+}
+
+// Waiting counts an account's events in the outbox.
+func Waiting(ctx context.Context, r db.Runner, account string) (int, error) {
+	return due.Overdue(ctx, r, Kind, account+".")
+}
+
+func noteJam(ctx context.Context, r db.Runner, account string) error {
+	return r.Run(ctx, `INSERT INTO event_jams VALUES ($1) ON CONFLICT DO NOTHING`, account)
+}
