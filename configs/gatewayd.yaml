@@ -12,6 +12,7 @@ admin:
   listen: 127.0.0.1:8081
 
 carriers_dir: carriers   # one *.yaml or *.yml per carrier; examples/ has some to start from
+# routing_file: routing.yaml   # rules by country, class, account, cost and more
 
 log:
   level: info    # debug | info | warn | error

@@ -1,24 +1,17 @@
-// Package routing chooses a message's carrier.
+// Package routing chooses a message's carrier by rules, cost and measured quality, and holds the
+// breakers that take a failing route out of use. It is handed the time and does no I/O but to
+// read its rules.
 package routing
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
+	"math/rand/v2"
 	"slices"
-	"strings"
+	"sync"
 	"sync/atomic"
 
 	"gatewayd/carriers"
-	"gatewayd/internal/message"
 )
-
-// Table is the carriers and their state at one moment. It never changes.
-type Table struct {
-	carriers []Carrier // by priority, then name
-	byName   map[string]*Carrier
-	turn     atomic.Uint64
-}
 
 // Carrier is one candidate.
 type Carrier struct {
@@ -26,12 +19,39 @@ type Carrier struct {
 	Up bool // some node can send to it
 }
 
-// NewTable keeps the slice.
-func NewTable(all []Carrier) *Table {
+// Healths is the breakers of all routes that have been measured.
+type Healths map[Route]*Health
+
+// Basis is what choices rest on, besides the carriers. Each part is optional.
+type Basis struct {
+	Rules  *Rules
+	Health Healths
+	Costs  Costs
+}
+
+// Table is the carriers, their state and the rules at one moment. It never changes, and is safe
+// for concurrent use.
+type Table struct {
+	Basis
+	carriers []Carrier // by priority, then name
+	byName   map[string]*Carrier
+	turn     atomic.Uint64
+
+	mu    sync.RWMutex
+	plans map[planKey][]option
+}
+
+// NewTable has no rules, measurements or costs.
+func NewTable(all []Carrier) *Table { return Basis{}.Table(all) }
+
+// Table keeps the slice.
+func (b Basis) Table(all []Carrier) *Table {
 	slices.SortFunc(all, func(a, b Carrier) int {
 		return cmp.Or(cmp.Compare(a.Priority, b.Priority), cmp.Compare(a.Name, b.Name))
 	})
-	t := &Table{carriers: all, byName: make(map[string]*Carrier, len(all))}
+	b.Rules = cmp.Or(b.Rules, defaultRules)
+	t := &Table{Basis: b, carriers: all, byName: make(map[string]*Carrier, len(all)), plans: map[planKey][]option{}}
+	t.turn.Store(rand.Uint64()) // under thin traffic, every message is its table's first
 	for i := range all {
 		t.byName[all[i].Name] = &all[i]
 	}
@@ -49,58 +69,25 @@ func (t *Table) Profile(name string) *carriers.Profile {
 // Up reports whether messages can flow to the carrier now.
 func (t *Table) Up(name string) bool { return t.byName[name] != nil && t.byName[name].Up }
 
-// StandIns names the carriers that are up and share a destination with the given one.
-func (t *Table) StandIns(name string) (names []string) {
+// StandIns lists the carriers that are up and share a destination with the given one.
+func (t *Table) StandIns(name string) (others []*carriers.Profile) {
 	p := t.Profile(name)
 	for _, c := range t.carriers {
 		shares := p == nil || p.Covers("") || slices.ContainsFunc(p.Countries, c.Covers)
 		if c.Up && c.Name != name && shares {
-			names = append(names, c.Name)
+			others = append(others, c.Profile)
 		}
 	}
-	return names
+	return others
 }
 
-// Choice is a carrier and the reason for it.
-type Choice struct {
-	Carrier
-	Why string
-}
-
-// Choose picks among the carriers that can carry the message and have not refused it: one that
-// is up before one that is down, then the lowest priority. Equals take turns.
-func (t *Table) Choose(m *message.Message) (Choice, error) {
-	best := make([]*Carrier, 0, 8)
-	var unable error
-	passedOver := ""
-	for i := range t.carriers {
-		c := &t.carriers[i]
-		if len(best) > 0 && best[0].Up && c.Priority > best[0].Priority {
-			break
-		}
-		if !c.Covers(m.Country) || (m.RefusedBy != "" && slices.Contains(strings.Fields(m.RefusedBy), c.Name)) {
-			continue
-		}
-		if err := c.CanCarry(&m.Content); err != nil {
-			unable = errors.Join(unable, fmt.Errorf("%s: %w", c.Name, err))
-			continue
-		}
-		switch {
-		case len(best) == 0 || (c.Up == best[0].Up && c.Priority == best[0].Priority):
-			best = append(best, c)
-		case c.Up:
-			passedOver, best = best[0].Name, append(best[:0], c)
+// RemovedFrom lists the countries in which a breaker has removed the carrier, in order.
+func (t *Table) RemovedFrom(name string) (countries []string) {
+	for route, h := range t.Health {
+		if route.Carrier == name && h.Phase == Removed {
+			countries = append(countries, route.Country)
 		}
 	}
-	if len(best) == 0 {
-		return Choice{}, cmp.Or(unable, fmt.Errorf("no carrier covers %s", cmp.Or(m.Country, "this number")))
-	}
-	choice := Choice{*best[t.turn.Add(1)%uint64(len(best))], "best priority"}
-	switch {
-	case !choice.Up:
-		choice.Why = "best priority; no carrier was up"
-	case passedOver != "":
-		choice.Why = passedOver + " was down"
-	}
-	return choice, nil
+	slices.Sort(countries)
+	return countries
 }

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"gatewayd/carriers"
 	"gatewayd/internal/ops"
+	"gatewayd/routing"
 )
 
 type carrierReloadCmd struct{}
@@ -15,7 +15,7 @@ func (carrierReloadCmd) Run(ctx context.Context, app *app) error {
 	if err != nil {
 		return err
 	}
-	profiles, err := carriers.LoadDir(cfg.CarriersDir)
+	files, err := routing.LoadFiles(cfg)
 	if err != nil {
 		return fmt.Errorf("nothing was reloaded:\n%w", err)
 	}
@@ -27,6 +27,6 @@ func (carrierReloadCmd) Run(ctx context.Context, app *app) error {
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(app.out, "Valid profiles: %d. Nodes that will reread theirs within a second: %d.\n", len(profiles), nodes)
+	_, err = fmt.Fprintf(app.out, "Valid profiles: %d. Nodes that will reread theirs within a second: %d.\n", len(files.Profiles), nodes)
 	return err
 }

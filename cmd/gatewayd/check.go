@@ -6,6 +6,7 @@ import (
 
 	"gatewayd/carriers"
 	"gatewayd/internal/config"
+	"gatewayd/routing"
 )
 
 type checkCmd struct {
@@ -23,16 +24,19 @@ func (c *checkCmd) Run(app *app) error {
 		_, err := app.config()
 		return err
 	}
-	profiles, err := carriers.LoadDir(cfg.CarriersDir)
+	files, err := routing.LoadFiles(&cfg)
 	if err := errors.Join(problems, err); err != nil {
 		return fmt.Errorf("the check failed:\n%w", err)
 	}
 	fmt.Fprintf(app.out, "%s is valid.\n", app.configPath)
-	if len(profiles) == 0 {
+	if len(files.Profiles) == 0 {
 		fmt.Fprintf(app.out, "There is no *.yaml or *.yml profile in %s, so nothing can be sent yet.\n", cfg.CarriersDir)
 	}
-	for _, p := range profiles {
+	for _, p := range files.Profiles {
 		fmt.Fprintln(app.out, p.Summary())
+	}
+	if cfg.RoutingFile != "" {
+		fmt.Fprintf(app.out, "Routing rules in %s: %d.\n", cfg.RoutingFile, len(files.Rules.List))
 	}
 	return nil
 }

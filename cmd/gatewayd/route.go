@@ -1,3 +1,159 @@
 package main
 
-type routeCommands struct{}
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"gatewayd/internal/db"
+	"gatewayd/internal/message"
+	"gatewayd/internal/ops"
+	"gatewayd/internal/phone"
+	"gatewayd/internal/stats"
+	"gatewayd/routing"
+)
+
+type routeCommands struct {
+	Route struct {
+		Explain routeExplainCmd `cmd:"" help:"Show where a message would go and why, without sending it."`
+		Status  routeStatusCmd  `cmd:"" help:"Show the quality and the breaker of each carrier in each country."`
+		Reset   routeResetCmd   `cmd:"" help:"Put a carrier's routes back in use, and learn anew what is usual for them."`
+	} `cmd:"" help:"Explain routing, and show and reset route health."`
+}
+
+func (a *app) routing(ctx context.Context) (*db.DB, *routing.Files, error) {
+	d, err := a.database(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	files, err := routing.LoadFiles(a.cfg)
+	return d, files, err
+}
+
+type routeExplainCmd struct {
+	To      string            `help:"The recipient's number." required:""`
+	Class   message.Class     `help:"otp, transactional or marketing." default:"transactional"`
+	Account string            `help:"The account that sends."`
+	From    string            `help:"The sender. By default the account's, or else a name."`
+	Text    string            `help:"The text, whose alphabet and length some carriers mind." default:"Hello"`
+	Params  map[string]string `name:"param" help:"A value for a vendor TLV, as NAME=VALUE."`
+	At      time.Time         `help:"The time for rules and costs, in RFC 3339. By default now."`
+	JSON    bool              `help:"Print JSON."`
+}
+
+func (c *routeExplainCmd) Run(ctx context.Context, app *app) error {
+	d, files, err := app.routing(ctx)
+	if err != nil {
+		return err
+	}
+	question := ops.RouteQuestion{Class: c.Class, To: c.To, From: c.From, Text: c.Text, Params: c.Params, At: cmp.Or(c.At, time.Now())}
+	if c.Account != "" {
+		if _, question.Account, err = app.account(ctx, c.Account); err != nil {
+			return err
+		}
+	}
+	answer, err := ops.ExplainRoute(ctx, d, files, question)
+	if err != nil {
+		return err
+	}
+	return app.show(c.JSON, answer, func(w io.Writer) { printRouteAnswer(w, c.Class, answer) })
+}
+
+func printRouteAnswer(w io.Writer, class message.Class, a *ops.RouteAnswer) {
+	fmt.Fprintf(w, "%s to %s\n", class, strings.TrimSpace(a.To+" "+a.Country+" "+a.Network))
+	for _, rule := range a.PassedOver {
+		fmt.Fprintf(w, "Rule %s matches, but none of its carriers can carry this.\n", rule)
+	}
+	switch {
+	case len(a.Candidates) == 0:
+		fmt.Fprintln(w, "No carrier can take it: it would be rejected with no_route.")
+	case a.Rule == "":
+		fmt.Fprintln(w, "No rule applies: the lowest priority goes first, and equals share by score.")
+	default:
+		fmt.Fprintf(w, "Rule %s applies, with the strategy %s.\n", a.Rule, a.Strategy)
+	}
+	if a.Nodes == 0 {
+		fmt.Fprintln(w, "No gateway is running, so every carrier is taken to be up.")
+	}
+	if len(a.Candidates) > 0 {
+		fmt.Fprintln(w, "\nCARRIER\tSHARE\tSCORE\tCOST\tSTATE")
+	}
+	for _, c := range a.Candidates {
+		cost, state := "unknown", breakerState(c.Breaker, c.Cause)
+		if c.Cost != nil {
+			cost = strings.TrimSuffix(fmt.Sprintf("%s %s, %s", c.Cost, c.Currency, c.CostGap), ", ")
+		}
+		if !c.Up {
+			state = "down"
+		}
+		fmt.Fprintf(w, "%s\t%.0f%%\t%.1f\t%s\t%s\n", c.Carrier, 100*c.Share, c.Score, cost, state)
+	}
+	if len(a.Excluded) > 0 {
+		fmt.Fprintln(w, "\nEXCLUDED\tBECAUSE")
+	}
+	for _, x := range a.Excluded {
+		fmt.Fprintf(w, "%s\t%s\n", x.Carrier, x.Why)
+	}
+}
+
+func breakerState(phase routing.Phase, cause string) string {
+	return strings.TrimSuffix(string(phase)+": "+cause, ": ")
+}
+
+type routeStatusCmd struct {
+	JSON bool `help:"Print JSON."`
+}
+
+func (c *routeStatusCmd) Run(ctx context.Context, app *app) error {
+	d, files, err := app.routing(ctx)
+	if err != nil {
+		return err
+	}
+	routes, err := stats.RouteQualities(ctx, d, files.Rules.Quality.Window, time.Now())
+	if err != nil {
+		return err
+	}
+	figure := func(format string, scale float64, value *float64) string {
+		if value == nil {
+			return "-"
+		}
+		return fmt.Sprintf(format, scale**value)
+	}
+	percent := func(value *float64) string { return figure("%.1f%%", 100, value) }
+	return app.show(c.JSON, routes, func(w io.Writer) {
+		fmt.Fprintln(w, "CARRIER\tCOUNTRY\tSUBMITS\tERRORS\tANSWER\tDELIVERED\tUSUALLY\tRECEIPT P90\tOVERDUE\tSHARE\tBREAKER")
+		for _, r := range routes {
+			fmt.Fprintf(w, "%s\t%s\t%d\t%s\t%s\t%s\t%s\t%s\t%s\t%.0f%%\t%s\n", r.Carrier, cmp.Or(r.Country, "-"), r.Submits,
+				percent(r.ErrorRate), figure("%.0fms", 1000, r.ResponseSeconds), percent(r.DeliveryRate), percent(r.UsualDeliveryRate),
+				figure("%.1fs", 1, r.ReceiptP90Seconds), percent(r.OverdueRate), 100*r.Share, breakerState(r.Breaker, r.Cause))
+		}
+	})
+}
+
+type routeResetCmd struct {
+	Carrier string  `arg:"" help:"The carrier's name."`
+	Country *string `help:"Only this country." placeholder:"ISO"`
+}
+
+func (c *routeResetCmd) Run(ctx context.Context, app *app) (err error) {
+	if c.Country != nil {
+		if *c.Country, err = phone.ParseCountry(*c.Country); err != nil {
+			return err
+		}
+	}
+	d, err := app.database(ctx)
+	if err != nil {
+		return err
+	}
+	routes, err := stats.ResetHealth(ctx, d, c.Carrier, c.Country)
+	if err != nil {
+		return err
+	} else if routes == 0 {
+		return fmt.Errorf("no such route of %q has been measured: gatewayd route status lists those that have", c.Carrier)
+	}
+	_, err = fmt.Fprintf(app.out, "Routes of %s that start afresh: %d.\n", c.Carrier, routes)
+	return err
+}

@@ -117,7 +117,7 @@ func readNetworks(row sheet.Row) (networks []string, err error) {
 		if !phone.IsDigits(mnc) || len(mnc) > 3 {
 			return nil, fmt.Errorf("MNC %.40q is not a network code of up to three digits, or a list such as 10,11", mncs)
 		}
-		networks = append(networks, networkName(mcc, mnc))
+		networks = append(networks, phone.NetworkName(mcc, mnc))
 	}
 	return networks, nil
 }
@@ -131,14 +131,9 @@ func readJoinedNetworks(cell string) (networks []string, err error) {
 		if m == nil {
 			return nil, fmt.Errorf("%.40q is not an MCC and MNC, such as 51010 or 510-10", cell)
 		}
-		networks = append(networks, networkName(m[1], m[2]))
+		networks = append(networks, phone.NetworkName(m[1], m[2]))
 	}
 	return networks, nil
-}
-
-// networkName is the same for 5, 05 and 005, since spreadsheets drop leading zeros and some sheets add them.
-func networkName(mcc, mnc string) string {
-	return fmt.Sprintf("%s-%02s", mcc, strings.TrimLeft(mnc, "0"))
 }
 
 func isNetwork(destination string) bool { return strings.Contains(destination, "-") }

@@ -1,19 +1,22 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"sync/atomic"
 	"time"
 
 	"gatewayd/carriers"
 	"gatewayd/internal/cluster"
+	"gatewayd/internal/db"
+	"gatewayd/internal/dispatch"
 	"gatewayd/internal/lifecycle"
 	"gatewayd/internal/run"
+	"gatewayd/internal/stats"
 	"gatewayd/routing"
 )
 
@@ -22,6 +25,8 @@ const (
 	connectGrace = 2 * time.Second
 	// strandedAfter keeps a quick reconnect from moving a whole backlog.
 	strandedAfter = 750 * time.Millisecond
+	// lastingAfter keeps it from alarming the accounts.
+	lastingAfter = 3 * time.Second
 	// staleBeat is how long after the last heartbeat the database counts as unreachable.
 	staleBeat = 3 * time.Second
 )
@@ -32,6 +37,7 @@ type binds struct {
 	life     *lifecycle.Lifecycle
 	fleet    *carriers.Fleet
 	profiles *profiles
+	health   *db.Live[routing.Healths]
 	wake     run.Signal
 	joined   chan struct{} // closed by the first heartbeat
 
@@ -43,17 +49,27 @@ type bindsState struct {
 	at        time.Time
 	err       error
 	downSince map[string]time.Time // by carrier
+	lastDown  map[string]time.Time // by carrier
 	wanted    map[string]bool      // leases that any node has a profile for
 }
 
 func newBinds(life *lifecycle.Lifecycle, fleet *carriers.Fleet, p *profiles) *binds {
 	b := &binds{life: life, fleet: fleet, profiles: p, wake: run.NewSignal(), joined: make(chan struct{})}
+	b.health = db.NewLive(life.DB, stats.HealthTopic, stats.LoadHealth)
 	b.state.Store(&bindsState{err: errors.New("starting")})
 	life.Routes.Store(routing.NewTable(nil))
 	return b
 }
 
-func lease(carrier string, slot int) string { return carrier + "/" + strconv.Itoa(slot) }
+// refreshHealth has routing take up a change of breakers or scores at once.
+func (b *binds) refreshHealth(ctx context.Context) error {
+	before := b.health.Get()
+	err := b.health.Refresh(ctx)
+	if b.health.Get() != before {
+		b.wake.Raise()
+	}
+	return err
+}
 
 func (b *binds) followFleet(ctx context.Context) {
 	for {
@@ -68,8 +84,13 @@ func (b *binds) followFleet(ctx context.Context) {
 }
 
 func (b *binds) beat(ctx context.Context) error {
-	profiles := b.profiles.get()
-	err := b.life.Node.Beat(ctx, b.report(profiles), func(view *cluster.View) { b.apply(view, profiles) })
+	if b.health.Get() == nil { // no message may be routed before the breakers are known
+		if err := b.health.Refresh(ctx); err != nil {
+			return err
+		}
+	}
+	files := b.profiles.current.Load()
+	err := b.life.Node.Beat(ctx, b.report(files.Profiles), func(view *cluster.View) { b.apply(view, files) })
 	if err != nil {
 		failed := *b.state.Load()
 		failed.err = err
@@ -88,12 +109,12 @@ func (b *binds) report(profiles []*carriers.Profile) cluster.Report {
 	report := cluster.Report{Wants: slices.Clone(jobs)}
 	for _, p := range profiles {
 		for slot := range p.Slots() {
-			report.Wants = append(report.Wants, lease(p.Name, slot))
+			report.Wants = append(report.Wants, lifecycle.BindLease(p.Name, slot))
 		}
 	}
 	failing := map[string]bool{}
 	for _, s := range b.fleet.Status() {
-		name := lease(s.Carrier, s.Slot)
+		name := lifecycle.BindLease(s.Carrier, s.Slot)
 		report.InUse = append(report.InUse, name)
 		inPassing := s.State == carriers.StateConnecting || s.State == carriers.StateDraining
 		if !s.Healthy && (!inPassing || b.failing[name] || time.Since(s.Since) > connectGrace) {
@@ -104,55 +125,60 @@ func (b *binds) report(profiles []*carriers.Profile) cluster.Report {
 	return report
 }
 
-func (b *binds) apply(view *cluster.View, profiles []*carriers.Profile) {
-	now, earlier := time.Now(), b.state.Load()
-	state := &bindsState{at: now, downSince: map[string]time.Time{}, wanted: map[string]bool{}}
-	failing := map[string]bool{}
+func (b *binds) apply(view *cluster.View, files *routing.Files) {
+	candidates := lifecycle.Candidates(files.Profiles, view)
+	state := b.state.Load().next(view, candidates, time.Now())
+	basis := routing.Basis{Rules: files.Rules, Health: *b.health.Get(), Costs: lifecycle.Costs{Tariffs: b.life.Tariffs.Get()}}
+	b.life.Routes.Store(basis.Table(candidates))
+	b.state.Store(state)
+	b.fleet.Apply(assignments(files.Profiles, view))
+}
+
+func (s *bindsState) next(view *cluster.View, candidates []routing.Carrier, now time.Time) *bindsState {
+	next := &bindsState{at: now, downSince: map[string]time.Time{}, lastDown: map[string]time.Time{}, wanted: map[string]bool{}}
 	for _, m := range view.Members {
-		for _, name := range m.Failing {
-			failing[name] = true
-		}
 		for _, name := range m.Wants {
-			state.wanted[name] = true
+			next.wanted[name] = true
 		}
 	}
-	var assignments []carriers.Assignment
-	candidates := make([]routing.Carrier, len(profiles))
-	for i, p := range profiles {
-		candidates[i].Profile = p
+	for _, c := range candidates {
+		if c.Up {
+			next.lastDown[c.Name] = s.lastDown[c.Name]
+		} else {
+			next.lastDown[c.Name], next.downSince[c.Name] = now, cmp.Or(s.downSince[c.Name], now)
+		}
+	}
+	return next
+}
+
+func assignments(profiles []*carriers.Profile, view *cluster.View) (all []carriers.Assignment) {
+	for _, p := range profiles {
 		mine := carriers.Assignment{Profile: p}
 		for slot := range p.Slots() {
-			name := lease(p.Name, slot)
-			candidates[i].Up = candidates[i].Up || (p.SlotSends(slot) && !failing[name])
-			if _, held := slices.BinarySearch(view.Mine, name); held {
+			if _, held := slices.BinarySearch(view.Mine, lifecycle.BindLease(p.Name, slot)); held {
 				mine.Slots = append(mine.Slots, slot)
 			}
 		}
 		if len(mine.Slots) > 0 {
-			assignments = append(assignments, mine)
-		}
-		if since, was := earlier.downSince[p.Name]; !candidates[i].Up && was {
-			state.downSince[p.Name] = since
-		} else if !candidates[i].Up {
-			state.downSince[p.Name] = now
+			all = append(all, mine)
 		}
 	}
-	b.life.Routes.Store(routing.NewTable(candidates))
-	b.state.Store(state)
-	b.fleet.Apply(assignments)
+	return all
 }
 
-// stranded says why a carrier's waiting messages should move, or "" if they should not.
-func (b *binds) stranded(carrier string) string {
+func (b *binds) stranded(carrier string) dispatch.Stranding {
 	state := b.state.Load()
-	if !state.wanted[lease(carrier, 0)] {
-		return carrier + " was removed or disabled"
+	if !state.wanted[lifecycle.BindLease(carrier, 0)] {
+		return dispatch.Stranding{Why: carrier + " was removed or disabled", Lasting: true}
 	}
 	if since, down := state.downSince[carrier]; down && time.Since(since) > strandedAfter {
-		return carrier + " was down"
+		return dispatch.Stranding{Why: carrier + " was down", Lasting: time.Since(since) > lastingAfter}
 	}
-	return ""
+	return dispatch.Stranding{}
 }
+
+// lastDown is when the carrier was last seen with no bind to send on.
+func (b *binds) lastDown(carrier string) time.Time { return b.state.Load().lastDown[carrier] }
 
 // databaseReady judges the database by the heartbeat.
 func (b *binds) databaseReady() error {

@@ -175,6 +175,7 @@ func (d *daemon) serve(ctx context.Context, reload <-chan os.Signal) {
 	d.startRouting(taking)
 	taking.every("count the backlog", time.Second, nil, d.metrics.countBacklog)
 	d.startUpkeep(taking)
+	d.startMoney(taking)
 
 	<-ctx.Done()
 	d.log.InfoContext(ctx, "stopping")

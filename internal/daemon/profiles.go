@@ -9,15 +9,17 @@ import (
 	"sync/atomic"
 
 	"gatewayd/carriers"
+	"gatewayd/internal/config"
 	"gatewayd/internal/db"
 	"gatewayd/internal/ops"
 	"gatewayd/internal/run"
+	"gatewayd/routing"
 )
 
-// profiles is the carrier profiles in force. A reload swaps all of them or none.
+// profiles is the carrier profiles and routing rules in force. A reload swaps all of them or none.
 type profiles struct {
-	dir     string
-	current atomic.Pointer[[]*carriers.Profile]
+	cfg     *config.Config
+	current atomic.Pointer[routing.Files]
 	invalid atomic.Bool // the last reload was refused
 	asked   run.Signal
 	orders  *db.Live[struct{}]
@@ -25,14 +27,14 @@ type profiles struct {
 	unreviewed sync.Map // carriers whose stored receipts have not met their present profile
 }
 
-func loadProfiles(dir string) (*profiles, error) {
-	p := &profiles{dir: dir, asked: run.NewSignal()}
-	p.current.Store(new([]*carriers.Profile))
+func loadProfiles(cfg *config.Config) (*profiles, error) {
+	p := &profiles{cfg: cfg, asked: run.NewSignal()}
+	p.current.Store(new(routing.Files))
 	_, err := p.reload()
 	return p, err
 }
 
-func (p *profiles) get() []*carriers.Profile { return *p.current.Load() }
+func (p *profiles) get() []*carriers.Profile { return p.current.Load().Profiles }
 
 func (p *profiles) byName(name string) *carriers.Profile {
 	all := p.get()
@@ -44,19 +46,19 @@ func (p *profiles) byName(name string) *carriers.Profile {
 
 // reload keeps each unchanged profile's own value, and names the new and changed ones.
 func (p *profiles) reload() (changed []string, err error) {
-	loaded, err := carriers.LoadDir(p.dir)
+	loaded, err := routing.LoadFiles(p.cfg)
 	if p.invalid.Store(err != nil); err != nil {
 		return nil, err
 	}
-	for i, next := range loaded {
+	for i, next := range loaded.Profiles {
 		if old := p.byName(next.Name); old != nil && old.Equal(next) {
-			loaded[i] = old
+			loaded.Profiles[i] = old
 		} else {
 			changed = append(changed, next.Name)
 			p.unreviewed.Store(next.Name, next)
 		}
 	}
-	p.current.Store(&loaded)
+	p.current.Store(loaded)
 	return changed, nil
 }
 
@@ -85,7 +87,7 @@ func (p *profiles) follow(ctx context.Context, signals <-chan os.Signal, reconci
 			slog.ErrorContext(ctx, "profiles were not reloaded; the running ones stay in force", "err", err)
 			continue
 		}
-		slog.InfoContext(ctx, "profiles reloaded", "carriers", len(p.get()), "new_or_changed", changed)
+		slog.InfoContext(ctx, "profiles reloaded", "carriers", len(p.get()), "rules", len(p.current.Load().Rules.List), "new_or_changed", changed)
 		reconcile.Raise()
 	}
 }

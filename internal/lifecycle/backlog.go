@@ -94,6 +94,13 @@ func (s Stretch) Queued(ctx context.Context, r db.Runner, after message.ID, limi
 		int64(max(s.First, after+1)), int64(message.FirstID(s.First.Time().Add(stretchTime))), s.Carrier, int(s.Class), limit)
 }
 
+// Accounts lists the owners of the stretch's queued messages.
+func (s Stretch) Accounts(ctx context.Context, r db.Runner) ([]int64, error) {
+	return db.Column[int64](ctx, r, `
+		SELECT DISTINCT account_id FROM messages WHERE id >= $1 AND id < $2 AND carrier = $3 AND class = $4 AND state = 'queued'`,
+		int64(s.First), int64(message.FirstID(s.First.Time().Add(stretchTime))), s.Carrier, int(s.Class))
+}
+
 // ForgetEmptyStretches keeps the backlog table small.
 func ForgetEmptyStretches(ctx context.Context, r db.Runner) error {
 	return r.Run(ctx, `

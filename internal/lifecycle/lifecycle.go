@@ -15,6 +15,7 @@ import (
 	"gatewayd/internal/db"
 	"gatewayd/internal/due"
 	"gatewayd/internal/message"
+	"gatewayd/internal/stats"
 	"gatewayd/routing"
 )
 
@@ -38,6 +39,7 @@ type Lifecycle struct {
 	Accounts *db.Live[account.Directory]
 	Tariffs  *db.Live[billing.Tariffs]
 	Routes   atomic.Pointer[routing.Table]
+	Quality  stats.QualityMeter
 	// Changed is called after the commit for each message whose state or charge changed.
 	Changed func(before message.State, m *message.Message)
 }

@@ -2,11 +2,17 @@ package lifecycle
 
 import (
 	"cmp"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
+	"gatewayd/carriers"
 	"gatewayd/internal/billing"
+	"gatewayd/internal/cluster"
 	"gatewayd/internal/message"
+	"gatewayd/internal/money"
+	"gatewayd/routing"
 )
 
 // Destination is what a message is priced and costed by.
@@ -14,9 +20,41 @@ func Destination(m *message.Message) billing.Destination {
 	return billing.Destination{Digits: m.To, Country: m.Country, Network: m.Network}
 }
 
+// BindLease names the lease of one of a carrier's slots.
+func BindLease(carrier string, slot int) string { return carrier + "/" + strconv.Itoa(slot) }
+
+// Candidates takes a carrier to be up unless nodes report all its sending binds as failing.
+func Candidates(profiles []*carriers.Profile, view *cluster.View) []routing.Carrier {
+	all := make([]routing.Carrier, len(profiles))
+	for i, p := range profiles {
+		all[i].Profile = p
+		for slot := range p.Slots() {
+			lease := BindLease(p.Name, slot)
+			failing := slices.ContainsFunc(view.Members, func(m cluster.Member) bool { return slices.Contains(m.Failing, lease) })
+			all[i].Up = all[i].Up || (p.SlotSends(slot) && !failing)
+		}
+	}
+	return all
+}
+
+// Costs is tariffs as routing reads them.
+type Costs struct{ *billing.Tariffs }
+
+// Cost is part of routing.Costs.
+func (c Costs) Cost(carrier string, to routing.Destination, at time.Time) (money.Amount, string, bool) {
+	rate, ok := c.Tariffs.Cost(carrier, billing.Destination(to), at)
+	return rate.Price, rate.Currency, ok
+}
+
 // Route chooses a carrier for the message and says whether it is up.
 func (l *Lifecycle) Route(m *message.Message, now time.Time) (route message.Route, up bool, err error) {
-	choice, err := l.Routes.Load().Choose(m)
+	table, request := l.Routes.Load(), routing.Request{Message: m, At: now}
+	if len(table.Rules.List) > 0 {
+		if a := l.Accounts.Get().ByID(m.Account); a != nil {
+			request.AccountName, request.Tier = a.Name, a.Tier
+		}
+	}
+	choice, err := table.Choose(&request)
 	if err != nil {
 		return route, false, err
 	}
@@ -56,5 +94,19 @@ func (b *Batch) Reroute(m *message.Message, why string) {
 	if route, up, err := b.life.Route(m, b.Now); err == nil && up && route.Carrier != m.Carrier {
 		route.Why = cmp.Or(why, route.Why)
 		m.Move(route, b.Now)
+	}
+}
+
+// measure counts what a committed batch says of its carriers.
+func (b *Batch) measure() {
+	for _, s := range b.attempts {
+		if m := b.Get(s.Message); m != nil {
+			b.life.Quality.Submitted(s, m.Country)
+		}
+	}
+	for i := range b.entries {
+		if e := &b.entries[i]; e.Parts != e.progress.Parts {
+			b.life.Quality.Changed(&e.progress, &e.Message)
+		}
 	}
 }

@@ -8,12 +8,14 @@ import (
 	"gatewayd/internal/due"
 	"gatewayd/internal/events"
 	"gatewayd/internal/message"
+	"gatewayd/internal/stats"
 )
 
 // effects is all that a batch's changes must store besides its due work.
 type effects struct {
 	created, updated []*message.Message
 	postings         billing.Postings
+	counts           stats.Changes
 	backlog          backlogChanges
 	letters          []deadletter.Letter
 }
@@ -41,12 +43,33 @@ func (b *Batch) Write(ctx context.Context) error {
 	if err := b.life.Due.Add(ctx, b.tx, b.Plan.Work...); err != nil {
 		return err
 	}
+	if err := fx.counts.Write(ctx, b.tx); err != nil {
+		return err
+	}
 	b.tx.AfterCommit(b.announce)
+	b.tx.AfterCommit(b.measure)
 	// The rows that batches contend for come last, and always in this order.
-	if err := fx.postings.Write(ctx, b.tx); err != nil {
+	if err := b.post(ctx, &fx.postings); err != nil {
 		return err
 	}
 	return fx.backlog.write(ctx, b.tx)
+}
+
+func (b *Batch) post(ctx context.Context, postings *billing.Postings) error {
+	moves, err := postings.Write(ctx, b.tx)
+	if err != nil {
+		return err
+	}
+	for _, move := range moves {
+		a, err := b.life.Account(ctx, move.Account)
+		if err != nil {
+			return err
+		}
+		if err := move.WarnIfLow(ctx, b.tx, a, b.life.Due, b.life.IDs); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // follow works out what one message's change leads to.
@@ -64,6 +87,7 @@ func (b *Batch) follow(ctx context.Context, e *entry, fx *effects) error {
 		fx.updated = append(fx.updated, m)
 	}
 	fx.postings.Add(before, m)
+	fx.counts.Add(&e.route, before, m)
 	if before.State == message.Queued {
 		fx.backlog.add(e.route.Carrier, m, -1)
 	}

@@ -1,0 +1,80 @@
+package ops
+
+import (
+	"context"
+	"time"
+
+	"gatewayd/internal/account"
+	"gatewayd/internal/billing"
+	"gatewayd/internal/cluster"
+	"gatewayd/internal/db"
+	"gatewayd/internal/lifecycle"
+	"gatewayd/internal/message"
+	"gatewayd/internal/phone"
+	"gatewayd/internal/stats"
+	"gatewayd/routing"
+)
+
+// RouteQuestion is a message that is not sent.
+type RouteQuestion struct {
+	Account        *account.Account // may be nil
+	Class          message.Class
+	To, From, Text string
+	Params         map[string]string
+	At             time.Time
+}
+
+// RouteAnswer is how it would be routed.
+type RouteAnswer struct {
+	To      string `json:"to"`
+	Country string `json:"country"`
+	Network string `json:"network,omitzero"`
+	Nodes   int    `json:"nodes"` // with none running, every carrier is taken to be up
+	*routing.Explanation
+}
+
+// ExplainRoute weighs a message by the given files and the cluster's present state.
+func ExplainRoute(ctx context.Context, d *db.DB, files *routing.Files, q RouteQuestion) (*RouteAnswer, error) {
+	request, err := q.request()
+	if err != nil {
+		return nil, err
+	}
+	tariffs, err := billing.LoadTariffs(ctx, d)
+	if err != nil {
+		return nil, err
+	}
+	health, err := stats.LoadHealth(ctx, d)
+	if err != nil {
+		return nil, err
+	}
+	nodes, err := cluster.Running(ctx, d)
+	view := &cluster.View{}
+	if nodes > 0 {
+		view, err = cluster.Look(ctx, d)
+	}
+	if err != nil {
+		return nil, err
+	}
+	request.Network = tariffs.Network(request.To)
+	basis := routing.Basis{Rules: files.Rules, Health: *health, Costs: lifecycle.Costs{Tariffs: tariffs}}
+	explanation := basis.Table(lifecycle.Candidates(files.Profiles, view)).Explain(request)
+	return &RouteAnswer{"+" + request.To, request.Country, request.Network, nodes, explanation}, nil
+}
+
+func (q *RouteQuestion) request() (*routing.Request, error) {
+	a := q.Account
+	if a == nil {
+		a = &account.Account{}
+	}
+	to, err := phone.Parse(q.To, a.Country)
+	if err != nil {
+		return nil, err
+	}
+	m := &message.Message{Class: q.Class, Content: message.Content{To: to.Digits, Country: to.Country, From: a.DefaultFrom, Text: q.Text}}
+	if m.Params = q.Params; q.From != "" {
+		m.From, err = phone.ParseSender(q.From)
+	} else if m.From == "" {
+		m.From = "Sender"
+	}
+	return &routing.Request{Message: m, AccountName: a.Name, Tier: a.Tier, At: q.At}, err
+}

@@ -1,0 +1,205 @@
+package routing
+
+import (
+	"math"
+	"time"
+)
+
+// Phase is where a route's breaker stands.
+type Phase string
+
+// The phases, in the order that a failure goes through them.
+const (
+	Healthy   Phase = "healthy"
+	Lowered   Phase = "lowered"
+	Removed   Phase = "removed"
+	OnTrial   Phase = "on trial"
+	Restoring Phase = "restoring"
+)
+
+const (
+	sampleTime    = 10 * time.Second // the least that one verdict covers
+	fewestOnTrial = 20               // messages for a verdict on a route that gets only a share
+	leastPatience = 10 * time.Second
+	goodToReturn  = 3
+	mostDoublings = 4 // of the cooldown
+	// usualKept is how much of the baseline each sample leaves: it spans some 200 of them.
+	usualKept = 0.995
+
+	loweredShare = 0.25
+	trialShare   = 0.05
+)
+
+// Quality holds the settings of measurement and breakers.
+type Quality struct {
+	Window      time.Duration `yaml:"window" default:"15m" min:"1m" max:"6h"`
+	MinMessages int           `yaml:"min_messages" default:"50" min:"20"`
+	Cooldown    time.Duration `yaml:"cooldown" default:"30s" min:"1s" max:"24h"`
+}
+
+// Health is one route's breaker, and what it has learned.
+type Health struct {
+	Phase Phase     `json:"phase"`
+	Share float64   `json:"share"` // of the traffic that would be the route's
+	Since time.Time `json:"since"` // Share last changed
+	Why   string    `json:"why"`   // the last bad verdict
+	Good  int       `json:"good"`  // verdicts in a row
+	Trips int       `json:"trips"` // removals since it was last healthy for long
+
+	Usual    Counts        `json:"usual"`    // the baseline, learned only while healthy
+	Recent   Counts        `json:"recent"`   // fades over the window; scores come from it
+	Patience time.Duration `json:"patience"` // a receipt is overdue after this
+
+	// Slots before these have been judged or passed over.
+	SubmitsFrom  time.Time `json:"submits_from"`
+	ReceiptsFrom time.Time `json:"receipts_from"`
+}
+
+// NewHealth is that of a route of which nothing is known.
+func NewHealth() Health { return Health{Phase: Healthy, Share: 1, Patience: leastPatience} }
+
+// Evidence is what there is to judge a route by.
+type Evidence struct {
+	Slots []Slot    // in order, from Unjudged on
+	Now   time.Time // all that was heard before this is in Slots
+	// Excused is the end of the last time that says nothing of the route's quality: the gateway
+	// was away, or had no bind to the carrier.
+	Excused time.Time
+}
+
+// Unjudged is the start of the first slot that Judge still needs.
+func (h *Health) Unjudged() time.Time {
+	if h.SubmitsFrom.Before(h.ReceiptsFrom) {
+		return h.SubmitsFrom
+	}
+	return h.ReceiptsFrom
+}
+
+// Judge moves the breaker on. Each slot is used for one verdict only.
+func (h *Health) Judge(e Evidence, q Quality) {
+	if h.Usual.Submits > 0 {
+		h.StartAt(e.Excused)
+	}
+	v := h.sampleSubmits(e, q).or(h.sampleReceipts(e, q))
+	switch waited := e.Now.Sub(h.Since); {
+	case h.Phase == Removed:
+		if waited >= q.Cooldown<<min(h.Trips-1, mostDoublings) {
+			h.enter(OnTrial, trialShare, e.Now)
+			h.StartAt(e.Now)
+		}
+	case v.grade == bad:
+		h.worsen(v, e.Now, q)
+	case h.Phase == Healthy:
+		if waited >= 2*q.Window {
+			h.Trips = 0
+		}
+	case waited >= q.Window: // its share is too thin to prove anything
+		h.improve(e.Now)
+	case v.grade == unsure:
+		h.Good = 0
+	case v.grade == good:
+		if h.Good++; h.Good >= goodToReturn || h.Phase == Restoring {
+			h.improve(e.Now)
+		}
+	}
+}
+
+func (h *Health) worsen(v verdict, now time.Time, q Quality) {
+	h.Why = v.why
+	if h.Phase == Healthy {
+		h.enter(Lowered, loweredShare, now)
+		return
+	}
+	if h.Phase == OnTrial && v.overdue { // its receipts may have become slower for good
+		h.setPatience(2*h.Patience, q)
+	}
+	h.Trips++
+	h.enter(Removed, 0, now)
+}
+
+func (h *Health) improve(now time.Time) {
+	if share := max(loweredShare, 2*h.Share); share < 1 {
+		h.enter(Restoring, share, now)
+		h.StartAt(now) // it must hold up under the larger share
+		return
+	}
+	h.enter(Healthy, 1, now)
+}
+
+func (h *Health) enter(p Phase, share float64, now time.Time) {
+	h.Phase, h.Share, h.Since, h.Good = p, share, now, 0
+}
+
+// StartAt passes over the slots before a time.
+func (h *Health) StartAt(until time.Time) {
+	for _, from := range []*time.Time{&h.SubmitsFrom, &h.ReceiptsFrom} {
+		if from.Before(until) {
+			*from = until
+		}
+	}
+}
+
+func (h *Health) setPatience(d time.Duration, q Quality) {
+	h.Patience = max(leastPatience, min(d, q.Window/3))
+}
+
+// sample is the slots that one verdict rests on.
+type sample struct {
+	Counts
+	end  time.Time
+	fade float64 // what is left of Recent after it
+}
+
+// take sums the slots from a time on that are at least so old. It fails if they are too few.
+func (h *Health) take(e Evidence, q Quality, from time.Time, age time.Duration, size func(*Counts) float64) (s sample, ok bool) {
+	s.end = e.Now.Add(-age).Truncate(SlotTime)
+	oldest := e.Now.Add(-q.Window)
+	for i := range e.Slots {
+		if slot := &e.Slots[i]; !slot.Start.Before(from) && slot.Start.After(oldest) && slot.Start.Before(s.end) {
+			s.Add(&slot.Counts)
+		}
+	}
+	fewest, span := q.MinMessages, s.end.Sub(from)
+	if h.Phase != Healthy {
+		fewest = fewestOnTrial
+	}
+	s.fade = math.Exp(-2 * span.Seconds() / q.Window.Seconds())
+	return s, span >= sampleTime && size(&s.Counts) >= float64(fewest)
+}
+
+func (h *Health) sampleSubmits(e Evidence, q Quality) verdict {
+	s, ok := h.take(e, q, h.SubmitsFrom, 0, func(c *Counts) float64 { return c.Submits })
+	if !ok {
+		return verdict{}
+	}
+	h.SubmitsFrom = s.end
+	h.Recent.SubmitCounts.blend(s.fade, &s.SubmitCounts)
+	v := judgeSubmits(&s.SubmitCounts, &h.Usual.SubmitCounts)
+	if h.Phase == Healthy && v.grade != bad {
+		h.Usual.SubmitCounts.blend(usualKept, &s.SubmitCounts)
+	}
+	if v.grade == good && (h.Usual.receipted().share() >= overdueMargin || h.Usual.Unreported > h.Usual.Awaited) {
+		return verdict{} // taking submits is no proof where receipts can tell
+	}
+	return v
+}
+
+func (h *Health) sampleReceipts(e Evidence, q Quality) verdict {
+	s, ok := h.take(e, q, h.ReceiptsFrom, h.Patience, func(c *Counts) float64 { return c.Awaited + c.Unreported })
+	if !ok {
+		return verdict{}
+	}
+	h.ReceiptsFrom = s.end
+	h.Recent.ReceiptCounts.blend(s.fade, &s.ReceiptCounts)
+	v := judgeReceipts(&s.ReceiptCounts, &h.Usual.ReceiptCounts)
+	if h.Phase != Healthy || v.grade == bad {
+		return v
+	}
+	h.Usual.ReceiptCounts.blend(usualKept, &s.ReceiptCounts)
+	if s.Awaited > 0 && s.receipted().share() < 0.5 { // as usual, so they are slow and not missing
+		h.setPatience(2*h.Patience, q)
+	} else {
+		h.setPatience(max(3*h.Usual.Latencies.Quantile(0.75), h.Patience*9/10), q)
+	}
+	return v
+}

@@ -1,0 +1,150 @@
+package routing
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Choice is a carrier and the reason for it.
+type Choice struct {
+	Carrier
+	Why string
+}
+
+// Choose gives the message to the first rule that matches it and has a carrier able to carry it.
+// It names a carrier that is down only if that rule has none that is up, and never one that has
+// refused the message.
+func (t *Table) Choose(r *Request) (Choice, error) {
+	for i := 0; i <= len(t.Rules.List); i++ {
+		rule := t.rule(i)
+		if !rule.Match.holds(r) {
+			continue
+		}
+		plan := t.plan(rule, r)
+		if len(plan) == 0 {
+			continue
+		}
+		// Most messages suit any carrier, so only the one that is drawn is asked.
+		if !rule.weighsCost() && r.RefusedBy == "" {
+			if o := &plan[t.draw(plan)]; o.CanCarry(&r.Content) == nil {
+				return Choice{*o.Carrier, o.why}, nil
+			}
+		}
+		var room [16]option
+		options, able := narrow(room[:0], plan, r)
+		if len(options) > 0 {
+			t.arrange(rule, options, r.destination(), r.At)
+			drawn := t.draw(options)
+			return Choice{*options[drawn].Carrier, reason(rule, options, drawn)}, nil
+		} else if able {
+			return Choice{}, errAllRefused
+		}
+	}
+	return Choice{}, t.noRoute(r)
+}
+
+var errAllRefused = errors.New("every carrier that could take it has refused it")
+
+// rule counts the default rule as the last.
+func (t *Table) rule(i int) *Rule {
+	if i == len(t.Rules.List) {
+		return &defaultRule
+	}
+	return &t.Rules.List[i]
+}
+
+// weighsCost reports whether the rule's order depends on the very number.
+func (r *Rule) weighsCost() bool { return r.Strategy == LeastCost || r.Strategy == ByScore }
+
+// narrow appends the options that the message can use. able says whether any could carry it.
+func narrow(options, plan []option, r *Request) (_ []option, able bool) {
+	for i := range plan {
+		if o := &plan[i]; o.CanCarry(&r.Content) == nil {
+			able = true
+			if !r.refusedBy(o.Name) {
+				options = append(options, *o)
+			}
+		}
+	}
+	return options, able
+}
+
+func (r *Request) refusedBy(carrier string) bool {
+	return r.RefusedBy != "" && slices.Contains(strings.Fields(r.RefusedBy), carrier)
+}
+
+func (t *Table) noRoute(r *Request) error {
+	var unable error
+	for _, c := range t.carriers {
+		if c.Covers(r.Country) {
+			unable = errors.Join(unable, fmt.Errorf("%s: %w", c.Name, c.CanCarry(&r.Content)))
+		}
+	}
+	return cmp.Or(unable, fmt.Errorf("no carrier covers %s", cmp.Or(r.Country, "this number")))
+}
+
+type planKey struct {
+	rule    *Rule
+	country string
+}
+
+// plan is a rule's arranged options for a country, worked out once a table.
+func (t *Table) plan(rule *Rule, r *Request) []option {
+	key := planKey{rule, r.Country}
+	t.mu.RLock()
+	plan, ok := t.plans[key]
+	t.mu.RUnlock()
+	if ok {
+		return plan
+	}
+	plan = t.pool(rule, r.Country)
+	t.arrange(rule, plan, Destination{Country: r.Country}, r.At)
+	for i := range plan {
+		plan[i].why = reason(rule, plan, i)
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.plans[key] = plan
+	return plan
+}
+
+// draw picks an option by its portion. Steps of the golden ratio spread even a few messages evenly.
+func (t *Table) draw(options []option) (drawn int) {
+	const goldenStep = 0x9E3779B97F4A7C15
+	point := float64(t.turn.Add(goldenStep)>>11) / (1 << 53)
+	for i := range options {
+		if portion := options[i].portion; portion > 0 {
+			if drawn, point = i, point-portion; point < 0 {
+				break
+			}
+		}
+	}
+	return drawn
+}
+
+// reason is short, since it is stored with every message.
+func reason(rule *Rule, options []option, chosen int) string {
+	why, o := rule.why, &options[chosen]
+	switch {
+	case !o.Up:
+		return why + "; no carrier was up"
+	case o.lastResort:
+		return why + "; " + string(o.health.Phase) + ", but no route was better"
+	case o.health.Phase != Healthy:
+		return why + "; " + string(o.health.Phase)
+	}
+	for i := range options {
+		if other := &options[i]; other.rank <= o.rank && !other.Up {
+			return why + "; " + other.Name + " was down"
+		} else if other.rank <= o.rank && other.health.Phase != Healthy {
+			return why + "; " + other.Name + " was " + string(other.health.Phase) + " (" + other.health.Why + ")"
+		}
+	}
+	if i := slices.IndexFunc(options, func(o option) bool { return o.costGap != "" }); i >= 0 && rule.weighsCost() {
+		return why + "; " + options[i].Name + " has " + options[i].costGap
+	}
+	return why
+}

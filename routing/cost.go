@@ -1,0 +1,74 @@
+package routing
+
+import (
+	"slices"
+	"time"
+
+	"gatewayd/internal/money"
+)
+
+// Destination is what a cost depends on. Only Country is set for a whole country.
+type Destination struct{ Digits, Country, Network string }
+
+func (r *Request) destination() Destination { return Destination{r.To, r.Country, r.Network} }
+
+// Costs is what carriers charge. False means unknown, never free.
+type Costs interface {
+	Cost(carrier string, to Destination, at time.Time) (segment money.Amount, currency string, ok bool)
+	Convert(amount money.Amount, from, to string, at time.Time) (money.Amount, bool)
+}
+
+// Why a cost cannot be compared.
+const (
+	noCost         = "no cost"
+	noExchangeRate = "no exchange rate"
+)
+
+// price looks up each option's cost, and brings all that it can into one currency.
+func (t *Table) price(options []option, to Destination, at time.Time) {
+	currency, mixed := "", false
+	for i := range options {
+		o := &options[i]
+		o.cost, o.currency, o.costGap = 0, "", noCost
+		if t.Costs == nil {
+			continue
+		}
+		if cost, in, ok := t.Costs.Cost(o.Name, to, at); ok {
+			o.cost, o.currency, o.costGap = cost, in, ""
+			currency, mixed = in, mixed || (currency != "" && currency != in)
+		}
+	}
+	if !mixed {
+		return
+	}
+	currency = t.commonCurrency(options, at)
+	for i := range options {
+		if o := &options[i]; o.costGap == "" {
+			if cost, ok := t.Costs.Convert(o.cost, o.currency, currency, at); ok {
+				o.cost, o.currency = cost, currency
+			} else {
+				o.costGap = noExchangeRate
+			}
+		}
+	}
+}
+
+// commonCurrency is the one among the options' in which the most costs can be stated.
+func (t *Table) commonCurrency(options []option, at time.Time) (best string) {
+	most := 0
+	for i := range options {
+		currency, reached := options[i].currency, 0
+		if currency == "" || slices.ContainsFunc(options[:i], func(o option) bool { return o.currency == currency }) {
+			continue
+		}
+		for j := range options {
+			if _, ok := t.Costs.Convert(options[j].cost, options[j].currency, currency, at); ok {
+				reached++
+			}
+		}
+		if reached > most {
+			best, most = currency, reached
+		}
+	}
+	return best
+}

@@ -1,0 +1,89 @@
+package routing
+
+import (
+	"cmp"
+	"slices"
+
+	"gatewayd/internal/money"
+)
+
+// Explanation is how a message would be routed.
+type Explanation struct {
+	Rule       string      `json:"rule"` // "" if none applies
+	Strategy   Strategy    `json:"strategy"`
+	PassedOver []string    `json:"passed_over"` // rules that match, but have no carrier for it
+	Candidates []Candidate `json:"candidates"`  // in order of preference; none if there is no route
+	Excluded   []Exclusion `json:"excluded"`
+}
+
+// Candidate is a carrier that could take the message.
+type Candidate struct {
+	Carrier  string        `json:"carrier"`
+	Up       bool          `json:"up"`
+	Share    float64       `json:"share"` // of such messages
+	Score    float64       `json:"score"`
+	Breaker  Phase         `json:"breaker"`
+	Cause    string        `json:"cause,omitzero"` // of a breaker that is not healthy
+	Cost     *money.Amount `json:"cost"`           // a segment; nil if unknown
+	Currency string        `json:"currency,omitzero"`
+	CostGap  string        `json:"cost_gap,omitzero"` // why the cost was not compared
+	Why      string        `json:"why,omitzero"`      // what a message that went here would record
+}
+
+// Exclusion is a carrier that could not.
+type Exclusion struct {
+	Carrier string `json:"carrier"`
+	Why     string `json:"why"`
+}
+
+// Explain shows what Choose weighs for a new message.
+func (t *Table) Explain(r *Request) *Explanation {
+	e := &Explanation{PassedOver: []string{}, Candidates: []Candidate{}, Excluded: []Exclusion{}}
+	for i := 0; i <= len(t.Rules.List) && len(e.Candidates) == 0; i++ {
+		if rule := t.rule(i); rule.Match.holds(r) {
+			e.Rule, e.Strategy = rule.Name, rule.Strategy
+			if t.explainRule(e, rule, r); len(e.Candidates) == 0 && rule != &defaultRule {
+				e.PassedOver = append(e.PassedOver, rule.Name)
+			}
+		}
+	}
+	for _, c := range t.carriers {
+		if slices.ContainsFunc(e.Candidates, func(o Candidate) bool { return o.Carrier == c.Name }) {
+			continue
+		}
+		why := "it is not in the rule's pool"
+		if !c.Covers(r.Country) {
+			why = "it does not cover " + cmp.Or(r.Country, "this number")
+		} else if err := c.CanCarry(&r.Content); err != nil {
+			why = err.Error()
+		}
+		e.Excluded = append(e.Excluded, Exclusion{c.Name, why})
+	}
+	return e
+}
+
+func (t *Table) explainRule(e *Explanation, rule *Rule, r *Request) {
+	options, _ := narrow(nil, t.plan(rule, r), r)
+	to := Destination{Country: r.Country}
+	if rule.weighsCost() {
+		to = r.destination()
+	}
+	t.arrange(rule, options, to, r.At)
+	t.price(options, r.destination(), r.At)
+	for i, o := range options {
+		c := Candidate{
+			Carrier: o.Name, Up: o.Up, Share: o.portion, Score: o.score, Breaker: o.health.Phase,
+			Currency: o.currency, CostGap: o.costGap,
+		}
+		if o.costGap != noCost {
+			c.Cost = &o.cost
+		}
+		if o.health.Phase != Healthy {
+			c.Cause = o.health.Why
+		}
+		if o.portion > 0 {
+			c.Why = reason(rule, options, i)
+		}
+		e.Candidates = append(e.Candidates, c)
+	}
+}

@@ -1,0 +1,141 @@
+package routing
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	_ "time/tzdata" // a rule's timezone must mean the same on every node
+
+	"gatewayd/internal/config"
+	"gatewayd/internal/message"
+	"gatewayd/internal/phone"
+)
+
+// Request is a message to route.
+type Request struct {
+	*message.Message
+	AccountName, Tier string
+	At                time.Time
+}
+
+// Match holds if each of its conditions does. A list holds if any of its entries does.
+type Match struct {
+	Countries []string        `yaml:"country"`
+	Prefixes  []string        `yaml:"prefix"`
+	Networks  []string        `yaml:"network"`
+	Classes   []message.Class `yaml:"class"`
+	Accounts  []string        `yaml:"account"`
+	Tiers     []string        `yaml:"tier"`
+	Senders   []string        `yaml:"sender"`
+	Hours     []Hours         `yaml:"hours"`
+	Timezone  string          `yaml:"timezone" default:"UTC"`
+
+	prefixes phone.Prefixes[bool]
+	zone     *time.Location
+}
+
+func (m *Match) holds(r *Request) bool {
+	return among(m.Classes, r.Class) && among(m.Countries, r.Country) && among(m.Networks, r.Network) &&
+		among(m.Accounts, r.AccountName) && amongInAnyCase(m.Tiers, r.Tier) &&
+		amongInAnyCase(m.Senders, strings.TrimPrefix(r.From, "+")) &&
+		(m.Prefixes == nil || m.prefixes.Longest(r.To)) &&
+		(m.Hours == nil || slices.ContainsFunc(m.Hours, func(h Hours) bool { return h.include(r.At.In(m.zone)) }))
+}
+
+func among[T comparable](list []T, value T) bool { return list == nil || slices.Contains(list, value) }
+
+func amongInAnyCase(list []string, value string) bool {
+	return list == nil || slices.ContainsFunc(list, func(s string) bool { return strings.EqualFold(s, value) })
+}
+
+// Check puts each entry in the form that messages have.
+func (m *Match) Check() error {
+	problems := []error{
+		normalise("country", m.Countries, phone.ParseCountry), normalise("prefix", m.Prefixes, m.addPrefix),
+		normalise("network", m.Networks, parseNetwork), normalise("sender", m.Senders, parseSender),
+		notEmpty("class", m.Classes), notEmpty("account", m.Accounts), notEmpty("tier", m.Tiers), notEmpty("hours", m.Hours),
+	}
+	var err error
+	if m.zone, err = time.LoadLocation(m.Timezone); err != nil || m.zone == time.Local {
+		problems = append(problems, config.At("timezone", "%q is not a time zone such as Asia/Jakarta", m.Timezone))
+	}
+	return errors.Join(problems...)
+}
+
+func notEmpty[T any](key string, list []T) error {
+	if list != nil && len(list) == 0 {
+		return config.At(key, "is empty, so the rule matches nothing: leave the key out to match everything")
+	}
+	return nil
+}
+
+func normalise(key string, list []string, parse func(string) (string, error)) error {
+	problems := []error{notEmpty(key, list)}
+	for i := range list {
+		var err error
+		if list[i], err = parse(list[i]); err != nil {
+			problems = append(problems, config.At(config.Item(key, i), "%v", err))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+func (m *Match) addPrefix(s string) (string, error) {
+	digits := strings.TrimPrefix(strings.NewReplacer(" ", "", "-", "").Replace(strings.TrimPrefix(s, "+")), "00")
+	if !phone.IsDigits(digits) || digits[0] == '0' {
+		return "", fmt.Errorf("%q is not a prefix that starts with a calling code, such as +62812", s)
+	}
+	m.prefixes.Set(digits, true)
+	return digits, nil
+}
+
+var networkCode = regexp.MustCompile(`^(\d{3})[-/ ]?(\d{1,3})$`)
+
+func parseNetwork(s string) (string, error) {
+	code := networkCode.FindStringSubmatch(s)
+	if code == nil {
+		return "", fmt.Errorf("%q is not an MCC and MNC, such as 510-10", s)
+	}
+	return phone.NetworkName(code[1], code[2]), nil
+}
+
+func parseSender(s string) (string, error) {
+	sender, err := phone.ParseSender(s)
+	return strings.TrimPrefix(sender, "+"), err
+}
+
+// Hours is a stretch of each day, in minutes. It runs past midnight if it ends before it starts.
+type Hours struct{ from, to int }
+
+var clockRange = regexp.MustCompile(`^([01]?\d|2[0-3]):([0-5]\d) *[-–] *(?:([01]?\d|2[0-3]):([0-5]\d)|24:00)$`)
+
+// UnmarshalText reads "08:00-20:00".
+func (h *Hours) UnmarshalText(text []byte) error {
+	found := clockRange.FindStringSubmatch(string(text))
+	if found == nil {
+		return fmt.Errorf("%q is not a stretch of the day, such as 08:00-20:00", text)
+	}
+	h.from, h.to = minutes(found[1], found[2]), minutes(found[3], found[4])
+	if h.from == h.to {
+		return fmt.Errorf("%q ends when it starts: leave hours out to match the whole day", text)
+	}
+	return nil
+}
+
+// minutes reads digits, and takes none for midnight.
+func minutes(hour, minute string) int {
+	d, _ := time.ParseDuration("0" + hour + "h0" + minute + "m")
+	return int(d.Minutes())
+}
+
+func (h Hours) include(t time.Time) bool {
+	hour, minute, _ := t.Clock()
+	now := 60*hour + minute
+	if h.from < h.to {
+		return h.from <= now && now < h.to
+	}
+	return h.from <= now || now < h.to
+}
