@@ -16,6 +16,7 @@ type Proxy struct {
 	changed *sync.Cond
 	conns   map[net.Conn]struct{}
 	tap     func(Chunk)
+	cutAt   func(Chunk) bool
 	silent  bool
 	closed  bool
 }
@@ -52,6 +53,9 @@ func (p *Proxy) Addr() string { return p.listener.Addr().String() }
 
 // Tap shows each chunk to tap just before it is passed on, one at a time.
 func (p *Proxy) Tap(tap func(Chunk)) { p.change(func() { p.tap = tap }) }
+
+// CutAt loses each chunk that matches, and closes its connection. nil matches none.
+func (p *Proxy) CutAt(match func(Chunk) bool) { p.change(func() { p.cutAt = match }) }
 
 // Cut closes every open connection, losing whatever a black hole held. New ones are still taken.
 func (p *Proxy) Cut() {
@@ -107,16 +111,26 @@ func (p *Proxy) relay(to, from net.Conn, chunk Chunk) {
 		if !p.awaitPassage(from) || err != nil {
 			return
 		}
-		p.mu.Lock()
-		if p.tap != nil {
-			chunk.Data = bytes.Clone(buffer[:n])
-			p.tap(chunk)
+		if chunk.Data = buffer[:n]; !p.inspect(chunk) {
+			return
 		}
-		p.mu.Unlock()
 		if _, err := to.Write(buffer[:n]); err != nil {
 			return
 		}
 	}
+}
+
+func (p *Proxy) inspect(chunk Chunk) (passes bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.cutAt != nil && p.cutAt(chunk) {
+		return false
+	}
+	if p.tap != nil {
+		chunk.Data = bytes.Clone(chunk.Data)
+		p.tap(chunk)
+	}
+	return true
 }
 
 // awaitPassage waits out a black hole, and reports whether conn is still open.
