@@ -1,0 +1,160 @@
+package e2e
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"testing"
+
+	amqp "github.com/rabbitmq/amqp091-go"
+
+	"gatewayd/internal/localenv"
+	"gatewayd/internal/rig"
+	"gatewayd/internal/sim"
+)
+
+func TestOutages(t *testing.T) {
+	inPlants(t, map[string]func(*plant){
+		"servers-away":    serversAway,
+		"lost-commits":    lostCommits,
+		"lost-queues":     lostQueues,
+		"carrier-backlog": carrierBacklog,
+	})
+}
+
+// The node starts beside silent servers, and later loses each in turn.
+func serversAway(p *plant) {
+	p.connect(sim.Habits{})
+	p.database.BlackHole()
+	p.broker.BlackHole()
+	node, err := p.Gateway.AddNode()
+	p.Check(errors.Join(err, node.Launch()))
+	p.awaitUnready(node, "PostgreSQL")
+	p.database.Cut()
+	p.database.Restore()
+	p.Check(node.AwaitBinds(p.Ctx, 1))
+	p.awaitUnready(node, "RabbitMQ")
+	p.broker.Restore()
+
+	for name, server := range map[string]*localenv.Proxy{"PostgreSQL": p.database, "RabbitMQ": p.broker} {
+		p.Check(rig.Until(p.Ctx, node.Ready))
+		p.submit(20)
+		p.awaitSubmits(p.sent - 19)
+		server.BlackHole()
+		server.Cut()
+		p.submit(20)
+		p.awaitUnready(node, name)
+		p.Check(node.AwaitBinds(p.Ctx, 1))
+		server.Cut()
+		server.Restore()
+	}
+	if p.allDelivered(); p.carrier.Record().Connections != 1 {
+		p.Error("the bind did not stay up")
+	}
+}
+
+// Every other transaction that changes a message commits, and is never heard of again.
+func lostCommits(p *plant) {
+	p.connect(sim.Habits{}, "smpp.window: 3")
+	p.Serve()
+	const heavy = 400 // bytes; a heartbeat writes less
+	written, commits, lost := map[string]int{}, 0, make(chan struct{}, 1000)
+	p.database.CutAt(func(c localenv.Chunk) bool {
+		if c.ToServer {
+			written[c.Client] = max(written[c.Client], len(c.Data))
+		} else if bytes.Contains(c.Data, []byte("BEGIN")) {
+			written[c.Client] = 0
+		} else if bytes.Contains(c.Data, []byte("COMMIT")) && written[c.Client] > heavy {
+			if commits++; commits%2 == 1 && len(lost) < cap(lost) {
+				lost <- struct{}{}
+				return true
+			}
+		}
+		return false
+	})
+	for range 5 {
+		p.submit(6)
+	}
+	p.Check(p.events.WaitFinals(p.Ctx, p.sent))
+	p.database.CutAt(nil)
+	if p.allDelivered(); len(lost) < 3 {
+		p.Errorf("only %d answers were lost", len(lost))
+	}
+}
+
+// While the carrier is down, the broker forgets what waits for it.
+func lostQueues(p *plant) {
+	p.connect(sim.Habits{Password: "another"})
+	node := p.Serve()
+	conn, err := amqp.Dial(p.brokerURL)
+	p.Check(err)
+	defer conn.Close()
+	channel, err := conn.Channel()
+	p.Check(err)
+
+	const queue = "sms.carrier.acme.transactional"
+	p.submit(30)
+	p.Check(rig.Until(p.Ctx, func(context.Context) error {
+		if purged, err := channel.QueuePurge(queue, false); purged > 0 {
+			return err
+		}
+		return errors.New("nothing was dispatched")
+	}))
+	p.carrier.SetHabits(sim.Habits{})
+	p.allDelivered()
+
+	p.carrier.SetHabits(sim.Habits{Password: "another"})
+	p.carrier.DropBinds()
+	p.Check(node.AwaitBinds(p.Ctx, 0))
+	p.submit(30)
+	p.awaitMetric(node, "gatewayd_backlog_messages", 30)
+	_, err = channel.QueueDelete(queue, false, false, false)
+	p.Check(err)
+	p.carrier.SetHabits(sim.Habits{})
+	p.allDelivered()
+}
+
+// Messages pile up for a carrier that is down, and slow when it is back.
+func carrierBacklog(p *plant) {
+	p.connect(sim.Habits{Password: "another"}, "rate: 20")
+	node := p.Serve()
+	p.Send("marketing", p.order(40, ""))
+	brief := p.order(1, "1s")
+	p.Send("transactional", brief)
+	if e := p.Final(p.events, brief.Messages[0].RequestID); e.State != "expired" || e.Reason != "validity_passed" || e.Charged != 0 {
+		p.Errorf("with its carrier down, a message past its validity ended as %+v", e)
+	}
+
+	const codes = 60 // three seconds' sending
+	p.Send("otp", p.order(codes, ""))
+	p.awaitMetric(node, `gatewayd_backlog_messages{carrier="acme",class="otp"}`, codes)
+	hopeless := p.order(1, "2s")
+	p.Send("otp", hopeless)
+	if e := p.Final(p.events, hopeless.Messages[0].RequestID); e.Reason != "backlog_full" {
+		p.Errorf("an otp that could not be sent in time ended as %+v", e)
+	}
+
+	p.carrier.SetHabits(sim.Habits{})
+	if outcomes := p.settle(); outcomes["delivered"] != p.sent-2 || len(p.carrier.Record().Submits) != p.sent-2 {
+		p.Errorf("the outcomes are %v, and the carrier saw %+v", outcomes, p.carrier.Record().Counts)
+	}
+	// Marketing came first, and may slip in only until the otp lane has its first claim.
+	isMarketing := func(s sim.Submit) bool { return s.To < brief.Messages[0].To }
+	if last := p.carrier.Record().Submits[p.sent-2-10:]; slices.ContainsFunc(last, func(s sim.Submit) bool { return !isMarketing(s) }) {
+		p.Error("otp waited behind marketing")
+	}
+}
+
+// passedToClient returns a channel that is closed when the bytes have passed the proxy towards its client.
+func passedToClient(proxy *localenv.Proxy, data string) <-chan struct{} {
+	passed := make(chan struct{})
+	pass := sync.OnceFunc(func() { close(passed) })
+	proxy.Tap(func(c localenv.Chunk) {
+		if !c.ToServer && bytes.Contains(c.Data, []byte(data)) {
+			pass()
+		}
+	})
+	return passed
+}
