@@ -26,6 +26,7 @@ func (c *carrier) settle(s *submit, a answer, now time.Time) {
 	m, b := s.claim, s.bind
 	report := c.report(m, s.part, a.outcome(), now)
 	report.Bind, report.CarrierID, report.Status, report.Code, report.Reason = b.slot, a.carrierID, a.status, a.code, a.reason
+	report.Pauses = a.kind == answerRefused && a.action == ActionPause
 	if a.kind != answerNotWritten {
 		report.SentAt = s.at
 	}

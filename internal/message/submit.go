@@ -30,6 +30,7 @@ type Submit struct {
 	Status    string // the carrier's refusal, such as "ESME_RINVDSTADR"
 	Code      string // the same as a number, such as "0x0000000B"
 	Reason    Reason // for a refusal
+	Pauses    bool   // the refusal stops the whole carrier, so it uses up none of the message's retries
 
 	SentAt  time.Time // zero if it never reached the wire
 	At      time.Time

@@ -160,7 +160,11 @@ func (m *Message) answer(s *Submit) {
 			m.NotBefore = s.RetryAt
 		}
 	case RefusedForNow:
-		refusal(PartRefusedNow)
+		if s.Pauses {
+			m.Parts = m.Parts.with(s.Part, PartWaiting)
+		} else {
+			refusal(PartRefusedNow)
+		}
 	case RefusedHere:
 		refusal(PartRefusedHere)
 	case RefusedForGood:
