@@ -37,17 +37,15 @@ type parcel struct {
 }
 
 func (s *Service) take(ctx context.Context, r *reader, batch []parcel) error {
-	accounts, tariffs := s.life.Accounts.Get(), s.life.Tariffs.Get()
-	arrivals := s.open(r, batch)
-	// An account or a price that was added a moment ago must not be missed.
-	if slices.ContainsFunc(arrivals, func(a *arrival) bool { return a.letter != nil || a.rejected != nil }) {
-		if err := s.life.Refresh(ctx); err != nil {
-			return err
-		}
-		if accounts != s.life.Accounts.Get() || tariffs != s.life.Tariffs.Get() {
-			arrivals = s.open(r, batch)
-		}
+	var arrivals []*arrival
+	err := s.withFreshSettings(ctx, func() (faulty bool) {
+		arrivals = s.open(r, batch)
+		return slices.ContainsFunc(arrivals, func(a *arrival) bool { return a.letter != nil || a.rejected != nil })
+	})
+	if err != nil {
+		return err
 	}
+	accounts := s.life.Accounts.Get()
 	for some := range slices.Chunk(arrivals, 2*batchLimit) {
 		err := db.OnceEach(ctx, s.life.DB, some, s.store, func(a *arrival, cause error) error {
 			a.bury(&unusable{deadletter.Unstorable, "the database refused it: " + cause.Error()}, &fields{}, a.source.Body)
@@ -186,7 +184,7 @@ func (s *Service) store(ctx context.Context, tx *db.Tx, arrivals []*arrival) err
 	if err := deadletter.Add(ctx, tx, letters); err != nil {
 		return err
 	}
-	b, err := s.admit(ctx, tx, requests)
+	b, _, err := s.admit(ctx, tx, requests)
 	if err != nil {
 		return err
 	}

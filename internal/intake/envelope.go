@@ -25,6 +25,7 @@ type field int
 const (
 	fieldVersion field = iota
 	fieldAccount
+	fieldClass
 	fieldRequestID
 	fieldTo
 	fieldFrom
@@ -43,7 +44,7 @@ const (
 )
 
 var fieldNames = [fieldCount]string{
-	"version", "account", "request_id", "to", "from", "text", "template", "variables", "binary", "flash",
+	"version", "account", "class", "request_id", "to", "from", "text", "template", "variables", "binary", "flash",
 	"valid_for", "expires_at", "send_at", "params", "metadata", "messages",
 }
 
@@ -64,6 +65,15 @@ type unusable struct{ reason, detail string }
 type reader struct {
 	source  bytes.Buffer
 	decoder jsontext.Decoder
+	direct  bool // the account is known, and no routing key gives the class
+}
+
+// foreign is the field that this way in does not take.
+func (r *reader) foreign() field {
+	if r.direct {
+		return fieldAccount
+	}
+	return fieldClass
 }
 
 // read returns the body's top level, and its messages: itself, or each of its list with the
@@ -131,7 +141,7 @@ func (r *reader) object(data []byte) (f fields, err error) {
 		}
 		end := int(r.decoder.InputOffset())
 		switch i := slices.Index(fieldNames[:], name); {
-		case i < 0:
+		case i < 0 || field(i) == r.foreign():
 			f.fault, f.stray = fmt.Sprintf("unknown field %.64q", name), name
 		case f.raw[i] != nil:
 			f.fault, f.stray = fmt.Sprintf("the field %q is given twice", name), name

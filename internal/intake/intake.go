@@ -27,7 +27,8 @@ type Service struct {
 	// Jams says whose intake is paused. The daemon keeps it fresh.
 	Jams events.Jams
 
-	life *lifecycle.Lifecycle
+	life  *lifecycle.Lifecycle
+	lanes [len(message.Classes)]lane
 }
 
 // New registers the service's due work.
@@ -43,6 +44,23 @@ type request struct {
 	draft    message.Message
 	rejected *rejection
 	digest   int64
+	result   *Result // nil if nobody waits for one
+}
+
+// withFreshSettings calls prepare, and again if it found a fault under settings that turn out to
+// be stale: an account or a price that was added a moment ago must not be missed.
+func (s *Service) withFreshSettings(ctx context.Context, prepare func() (faulty bool)) error {
+	accounts, tariffs := s.life.Accounts.Get(), s.life.Tariffs.Get()
+	if !prepare() {
+		return nil
+	}
+	if err := s.life.Refresh(ctx); err != nil {
+		return err
+	}
+	if accounts != s.life.Accounts.Get() || tariffs != s.life.Tariffs.Get() {
+		prepare()
+	}
+	return nil
 }
 
 // prepare runs the stages that need no database.
@@ -56,10 +74,13 @@ func (s *Service) prepare(r *request, f *fields, since, now time.Time) {
 	}
 	tariffs := s.life.Tariffs.Get()
 	m.Network = tariffs.Network(m.To)
-	route, _, err := s.life.Route(m, now)
-	if err != nil {
-		r.rejected = &rejection{message.NoRoute, err.Error()}
-		return
+	if s.life.Routes.Load() != nil { // a command may quote without carriers
+		route, _, err := s.life.Route(m, now)
+		if err != nil {
+			r.rejected = &rejection{message.NoRoute, err.Error()}
+			return
+		}
+		m.Route = route
 	}
 	if r.account.Billing != account.Unbilled {
 		rate, ok := tariffs.Price(r.account, lifecycle.Destination(m), now)
@@ -69,54 +90,72 @@ func (s *Service) prepare(r *request, f *fields, since, now time.Time) {
 		}
 		m.Price, m.FailedPrice, m.PriceRate = rate.Price, rate.FailedPrice, rate.ID
 	}
-	m.Route = route
 }
 
 // admit runs the stages that need the database, and leaves the batch for the caller to write.
-func (s *Service) admit(ctx context.Context, tx *db.Tx, requests []*request) (*lifecycle.Batch, error) {
+func (s *Service) admit(ctx context.Context, tx *db.Tx, requests []*request) (*lifecycle.Batch, []repeat, error) {
 	b := s.life.Begin(tx, len(requests))
 	for _, r := range requests {
 		r.draft.ID = s.life.IDs.Next(b.Now)
 	}
 	fresh, repeats, err := deduplicate(ctx, tx, requests)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
+	if err := s.create(ctx, tx, b, fresh); err != nil {
+		return nil, nil, err
+	}
+	return b, repeats, s.answerRepeats(ctx, tx, b, repeats)
+}
+
+// create decides on each request in turn, and adds its message to the batch.
+func (s *Service) create(ctx context.Context, tx *db.Tx, b *lifecycle.Batch, fresh []*request) error {
 	queue, err := s.otpQueues(ctx, tx, fresh)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	funds, err := lockFunds(ctx, tx, fresh)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	results := make([]string, 0, len(requests))
-	for _, r := range fresh {
-		m := r.draft // the transaction may be tried again
+	outcomes := make([]Outcome, len(fresh))
+	var m message.Message
+	for i, r := range fresh {
+		m = r.draft // the transaction may be tried again
 		rejected := r.rejected
 		if rejected == nil && b.Now.Before(m.ExpiresAt) {
 			if rejected = queue.check(&m, b.Now); rejected == nil {
 				rejected = funds.freeze(r.account, &m)
 			}
 		}
-		if rejected != nil {
-			m.Route = message.Route{}
-			m.End(message.Rejected, rejected.reason, db.Storable(rejected.detail), b.Now)
-			results = append(results, "rejected")
-		} else {
-			m.Admit(b.Now)
-			queue.add(&m)
-			results = append(results, "accepted")
-		}
+		outcomes[i] = r.conclude(&m, rejected, b.Now)
+		queue.add(&m)
 		b.Create(&m)
 	}
 	tx.AfterCommit(func() {
-		for i, result := range results {
-			s.Counted(fresh[i].draft.Class.String(), result)
+		for i, outcome := range outcomes {
+			s.Counted(fresh[i].draft.Class.String(), string(outcome))
 		}
 	})
-	return b, s.answerRepeats(ctx, tx, b, repeats)
+	return nil
 }
+
+// conclude gives the request's message its first state.
+func (r *request) conclude(m *message.Message, rejected *rejection, now time.Time) Outcome {
+	outcome := Accepted
+	if rejected == nil {
+		m.Admit(now)
+	} else {
+		outcome, m.Route = Rejected, message.Route{}
+		m.End(message.Rejected, rejected.reason, db.Storable(rejected.detail), now)
+	}
+	if r.result != nil {
+		r.tell(outcome, m.Detail, new(*m))
+	}
+	return outcome
+}
+
+const conflictDetail = "the request_id was used before with other content; nothing more is sent"
 
 // answerRepeats publishes a final status again, or a conflict. The first message is not touched.
 func (s *Service) answerRepeats(ctx context.Context, tx *db.Tx, b *lifecycle.Batch, repeats []repeat) error {
@@ -129,7 +168,7 @@ func (s *Service) answerRepeats(ctx context.Context, tx *db.Tx, b *lifecycle.Bat
 			result = "conflict"
 			e := events.Notice(events.TypeConflict, r.draft.ID, r.account, b.Now)
 			e.RequestID, e.MessageID = r.draft.RequestID, r.first
-			e.Detail = "the request_id was used before with other content; nothing more is sent"
+			e.Detail = conflictDetail
 			if err := events.AddNotice(&b.Plan, e); err != nil {
 				return err
 			}

@@ -3,7 +3,6 @@ package intake
 import (
 	"bytes"
 	"context"
-	"errors"
 	"strings"
 	"time"
 
@@ -17,8 +16,6 @@ import (
 // storedKind is requests that wait in the database instead of the broker, one Stored a line.
 // Its key is the class and the account.
 const storedKind due.Kind = "request"
-
-var errPaused = errors.New("the account's intake is paused until its events are read")
 
 // Stored is a request that a daemon will take in as if it had been published.
 type Stored struct {
@@ -63,7 +60,7 @@ func (r Stored) parcel(class string) parcel {
 func (s *Service) takeStored(ctx context.Context, key string, payload []byte) error {
 	class, accountName, _ := strings.Cut(key, ".")
 	if s.Jams.Full(accountName) {
-		return errPaused
+		return ErrPaused
 	}
 	var batch []parcel
 	for line := range bytes.Lines(payload) {
