@@ -12,12 +12,14 @@ import (
 type accountKeyCmd struct {
 	Add    keyAddCmd    `cmd:"" help:"Make a key, and show its secret once."`
 	List   keyListCmd   `cmd:"" help:"List an account's keys."`
+	Rotate keyRotateCmd `cmd:"" help:"Replace a key, and let the old one work for a while."`
 	Revoke keyRevokeCmd `cmd:"" help:"End a key for good."`
 }
 
 type keyAddCmd struct {
 	accountArg
-	Label string `placeholder:"TEXT" help:"What the key is for."`
+	Label   string `placeholder:"TEXT" help:"What the key is for."`
+	Signing bool   `help:"Let the key sign requests with HMAC-SHA256."`
 }
 
 func (c *keyAddCmd) Run(ctx context.Context, app *app) error {
@@ -25,12 +27,37 @@ func (c *keyAddCmd) Run(ctx context.Context, app *app) error {
 	if err != nil {
 		return err
 	}
-	key, err := account.AddKey(ctx, d, a, c.Label)
+	key, err := account.AddKey(ctx, d, a, c.Label, c.Signing)
 	if err != nil {
 		return err
 	}
-	return app.show(c.JSON, key, func(w io.Writer) {
-		fmt.Fprintf(w, "Key\t%s\nSecret\t%s\nKeep the secret now: it cannot be shown again.\n", key.ID, key.Secret)
+	return app.show(c.JSON, key, func(w io.Writer) { printNewKey(w, key) })
+}
+
+const shownOnce = "Keep the secret now: it cannot be shown again."
+
+func printNewKey(w io.Writer, key account.Key) {
+	fmt.Fprintf(w, "Key\t%s\nSecret\t%s\n%s\n", key.ID, key.Secret, shownOnce)
+}
+
+type keyRotateCmd struct {
+	accountArg
+	ID      string        `arg:"" help:"The old key's id."`
+	Overlap time.Duration `default:"24h" help:"How long the old key goes on working."`
+}
+
+func (c *keyRotateCmd) Run(ctx context.Context, app *app) error {
+	d, a, err := app.account(ctx, c.Name)
+	if err != nil {
+		return err
+	}
+	old, next, err := account.RotateKey(ctx, d, a, c.ID, c.Overlap)
+	if err != nil {
+		return err
+	}
+	return app.show(c.JSON, next, func(w io.Writer) {
+		printNewKey(w, next)
+		fmt.Fprintf(w, "The end of %s is %s.\n", old.ID, old.RevokedAt.Format(time.RFC3339))
 	})
 }
 
@@ -46,13 +73,13 @@ func (c *keyListCmd) Run(ctx context.Context, app *app) error {
 		return err
 	}
 	return app.show(c.JSON, keys, func(w io.Writer) {
-		fmt.Fprintln(w, "ID\tCREATED\tREVOKED\tLABEL")
+		fmt.Fprintln(w, "ID\tCREATED\tENDS\tSIGNING\tLABEL")
 		for _, key := range keys {
-			revoked := "no"
+			ends := "never"
 			if key.RevokedAt != nil {
-				revoked = key.RevokedAt.Format(time.RFC3339)
+				ends = key.RevokedAt.Format(time.RFC3339)
 			}
-			fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", key.ID, key.CreatedAt.Format(time.RFC3339), revoked, key.Label)
+			fmt.Fprintf(w, "%s\t%s\t%s\t%t\t%s\n", key.ID, key.CreatedAt.Format(time.RFC3339), ends, key.Signing, key.Label)
 		}
 	})
 }

@@ -25,7 +25,9 @@ func (c *checkCmd) Run(app *app) error {
 		return err
 	}
 	files, err := routing.LoadFiles(&cfg)
-	if err := errors.Join(problems, err); err != nil {
+	_, apiTLS := cfg.API.TLS.Load("api")
+	_, adminTLS := cfg.Admin.TLS.Load("admin")
+	if err := errors.Join(problems, apiTLS, adminTLS, err); err != nil {
 		return fmt.Errorf("the check failed:\n%w", err)
 	}
 	fmt.Fprintf(app.out, "%s is valid.\n", app.configPath)

@@ -19,6 +19,7 @@ type cli struct {
 	Check           checkCmd        `cmd:"" help:"Validate the configuration and the carrier profiles, offline."`
 	Migrate         migrateCmd      `cmd:"" help:"Apply pending database migrations."`
 	Account         accountCmd      `cmd:"" help:"Add, change, credit and show accounts."`
+	Webhook         webhookCmd      `cmd:"" help:"Post an account's events to a URL."`
 	Rates           ratesCmd        `cmd:"" help:"Import and list prices, costs and exchange rates."`
 	Networks        networksCmd     `cmd:"" help:"Import the table of number ranges and their mobile networks."`
 	Send            sendCmd         `cmd:"" help:"Send one message and follow it."`

@@ -1,4 +1,4 @@
-// Package account owns the gateway's customers: their settings, HTTP keys and inbound numbers.
+// Package account owns the gateway's customers: their settings, HTTP keys, webhooks and inbound numbers.
 package account
 
 import (
@@ -29,6 +29,7 @@ const AnyPublisher = "any"
 
 const (
 	maxEventBatch = 1000
+	maxHTTPRate   = 1_000_000
 	maxSegments   = 255 // a concatenation header counts parts in one octet
 )
 
@@ -49,7 +50,10 @@ type Account struct {
 	CreditLimit *money.Amount `db:"credit_limit" json:"credit_limit"` // nil = none
 	Reserve     money.Amount  `db:"reserve" json:"reserve"`
 	LowBalance  money.Amount  `db:"low_balance" json:"low_balance"`
-	Numbers     []string      `db:"-" json:"numbers"` // digits only
+	HTTPRate    int           `db:"http_rate" json:"http_rate"` // requests a second over all nodes; 0 = no limit
+	CursorKey   []byte        `db:"cursor_key" json:"-"`        // seals the cursors of its listings
+	Numbers     []string      `db:"-" json:"numbers"`           // digits only
+	Webhook     *Webhook      `db:"-" json:"-"`                 // or nil
 }
 
 // New is a prepaid account with default settings, ready for Add once it has a currency.
@@ -96,6 +100,8 @@ func (a *Account) checkLimits() error {
 		return fmt.Errorf("the event batch must be from 1 to %d", maxEventBatch)
 	case a.MaxSegments < 1 || a.MaxSegments > maxSegments:
 		return fmt.Errorf("the segment limit must be from 1 to %d", maxSegments)
+	case a.HTTPRate < 0 || a.HTTPRate > maxHTTPRate:
+		return fmt.Errorf("the HTTP rate must be from 1 to %d requests a second, or 0 for no limit", maxHTTPRate)
 	case a.CreditLimit != nil && a.Billing != Postpaid:
 		return errors.New("only a postpaid account has a credit limit: use --billing postpaid, or --credit-limit none")
 	case a.Reserve < 0 || a.LowBalance < 0 || a.CreditLimit != nil && *a.CreditLimit < 0:

@@ -97,7 +97,7 @@ func TestKeysAndNumbersReachARunningDaemon(t *testing.T) {
 		return live.Get()
 	}
 
-	key := must(account.AddKey(ctx, d, shop, "web"))
+	key := must(account.AddKey(ctx, d, shop, "web", false))
 	if dir := after(nil); dir.BySecret(key.Secret) != dir.ByName("shop") || dir.BySecret(key.ID) != nil {
 		t.Error("the secret, and only the secret, must find the account")
 	}

@@ -13,18 +13,21 @@ type Directory struct {
 	byName   map[string]*Account
 	byID     map[int64]*Account
 	byNumber map[string]*Account
-	bySecret map[secretHash]*Account
+	bySecret map[secretHash]*liveKey
+	byKeyID  map[string]*liveKey
 }
 
-// LoadDirectory reads all accounts, with their numbers and live keys.
+// LoadDirectory reads all accounts, with their numbers, webhooks and live keys.
 func LoadDirectory(ctx context.Context, d *db.DB) (*Directory, error) {
-	// Accounts are read last and never deleted, so every key and number finds its owner.
-	var keys []struct {
-		Hash      []byte `db:"secret_hash"`
-		AccountID int64  `db:"account_id"`
-	}
-	if err := d.SelectContext(ctx, &keys, `SELECT secret_hash, account_id FROM account_keys WHERE revoked_at IS NULL`); err != nil {
+	// Accounts are read last and never deleted, so every key, webhook and number finds its owner.
+	var keys []*liveKey
+	if err := d.SelectContext(ctx, &keys, `SELECT id, secret_hash, account_id, signing, revoked_at FROM account_keys
+		WHERE revoked_at IS NULL OR revoked_at > now()`); err != nil {
 		return nil, fmt.Errorf("read account keys: %w", err)
+	}
+	webhooks, err := readWebhooks(ctx, d, "")
+	if err != nil {
+		return nil, err
 	}
 	var numbers []struct {
 		Number    string `db:"number"`
@@ -35,7 +38,7 @@ func LoadDirectory(ctx context.Context, d *db.DB) (*Directory, error) {
 	}
 	dir := &Directory{
 		byName: map[string]*Account{}, byID: map[int64]*Account{},
-		byNumber: map[string]*Account{}, bySecret: map[secretHash]*Account{},
+		byNumber: map[string]*Account{}, bySecret: map[secretHash]*liveKey{}, byKeyID: map[string]*liveKey{},
 	}
 	if err := d.SelectContext(ctx, &dir.all, selectAccounts+` ORDER BY name`); err != nil {
 		return nil, fmt.Errorf("read accounts: %w", err)
@@ -45,7 +48,10 @@ func LoadDirectory(ctx context.Context, d *db.DB) (*Directory, error) {
 		dir.byName[a.Name], dir.byID[a.ID] = a, a
 	}
 	for _, key := range keys {
-		dir.bySecret[secretHash(key.Hash)] = dir.byID[key.AccountID]
+		dir.bySecret[secretHash(key.Hash)], dir.byKeyID[key.ID] = key, key
+	}
+	for _, w := range webhooks {
+		dir.byID[w.AccountID].Webhook = w
 	}
 	for _, n := range numbers {
 		owner := dir.byID[n.AccountID]
@@ -63,9 +69,6 @@ func (d *Directory) ByName(name string) *Account { return d.byName[name] }
 
 // ByID finds an account by its id.
 func (d *Directory) ByID(id int64) *Account { return d.byID[id] }
-
-// BySecret finds the account whose live key has this secret.
-func (d *Directory) BySecret(secret string) *Account { return d.bySecret[hashSecret(secret)] }
 
 // Owner finds the account that receives messages to number, written with or without "+" or "00".
 func (d *Directory) Owner(number string) *Account { return d.byNumber[numberKey(number)] }

@@ -11,14 +11,14 @@ import (
 	"gatewayd/internal/db"
 )
 
-// Topic is bumped by every change to an account, key or number.
+// Topic is bumped by every change to an account, key, webhook or number.
 const Topic = "accounts"
 
 // ErrNotFound matches the error for a name that no account has.
 var ErrNotFound = errors.New("no such account")
 
 const selectAccounts = `SELECT id, name, currency, billing, amqp_user, country, default_from, tier, all_events,
-	event_queue, event_batch, max_segments, credit_limit, reserve, low_balance FROM accounts`
+	event_queue, event_batch, max_segments, credit_limit, reserve, low_balance, http_rate, cursor_key FROM accounts`
 
 // Add stores a new account and sets its ID. openBalance runs in the same transaction.
 func Add(ctx context.Context, d *db.DB, a *Account, openBalance func(context.Context, *db.Tx, int64) error) error {
@@ -74,6 +74,13 @@ func get(ctx context.Context, q sqlx.QueryerContext, name, lock string) (*Accoun
 	if err != nil {
 		return nil, fmt.Errorf("read account %s: %w", name, err)
 	}
+	webhooks, err := readWebhooks(ctx, q, `WHERE account_id = $1`, a.ID)
+	if err != nil {
+		return nil, err
+	}
+	if len(webhooks) > 0 {
+		a.Webhook = webhooks[0]
+	}
 	err = sqlx.SelectContext(ctx, q, &a.Numbers, `SELECT number FROM account_numbers WHERE account_id = $1 ORDER BY number`, a.ID)
 	return a, err
 }
@@ -82,7 +89,7 @@ func save(ctx context.Context, tx *db.Tx, a *Account) error {
 	_, err := tx.NamedExecContext(ctx, `UPDATE accounts SET currency = :currency, billing = :billing,
 		amqp_user = :amqp_user, country = :country, default_from = :default_from, tier = :tier,
 		all_events = :all_events, event_queue = :event_queue, event_batch = :event_batch, max_segments = :max_segments,
-		credit_limit = :credit_limit, reserve = :reserve, low_balance = :low_balance WHERE id = :id`, a)
+		credit_limit = :credit_limit, reserve = :reserve, low_balance = :low_balance, http_rate = :http_rate WHERE id = :id`, a)
 	return err
 }
 

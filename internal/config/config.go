@@ -23,9 +23,11 @@ type Config struct {
 	} `yaml:"amqp"`
 	API struct {
 		Listen string `yaml:"listen" default:"127.0.0.1:8080"`
+		TLS    TLS    `yaml:"tls"`
 	} `yaml:"api"`
 	Admin struct {
 		Listen string `yaml:"listen" default:"127.0.0.1:8081"`
+		TLS    TLS    `yaml:"tls"`
 	} `yaml:"admin"`
 	CarriersDir string `yaml:"carriers_dir" default:"carriers" path:"true"`
 	RoutingFile string `yaml:"routing_file" path:"true"`

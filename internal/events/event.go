@@ -20,6 +20,7 @@ const (
 	TypeInbound    = "inbound"
 	TypeConflict   = "conflict"
 	TypeDeadLetter = "dead_letter"
+	TypeLowBalance = "low_balance"
 )
 
 // Event is the JSON that accounts get. Each type leaves out the fields that it does not use.
@@ -47,9 +48,12 @@ type Event struct {
 	CarrierError  string         `json:"carrier_error,omitzero"`
 	Segments      *int           `json:"segments,omitzero"`
 	Charged       *money.Amount  `json:"charged,omitzero"`
+	Balance       *money.Amount  `json:"balance,omitzero"`
 	Currency      string         `json:"currency,omitzero"`
 	Metadata      jsontext.Value `json:"metadata,omitzero"`
 	At            Time           `json:"at"`
+
+	posted bool // its account has a webhook
 }
 
 // Time is written in UTC with milliseconds.
@@ -68,7 +72,7 @@ func Status(a *account.Account, m *message.Message) *Event {
 	e := &Event{
 		Version: 1, Type: TypeStatus, ID: m.ID, Sequence: m.Sequence, Account: a.Name, RequestID: m.RequestID,
 		To: m.To, State: m.State, Final: new(m.State.Final()), Carrier: m.Carrier, Segments: &m.Segments,
-		Currency: a.Currency, At: Time(m.ChangedAt),
+		Currency: a.Currency, At: Time(m.ChangedAt), posted: a.Webhook != nil,
 	}
 	e.ReplayOf, e.FirstRequest = deadletter.Replays(m.RequestID)
 	if phone.IsDigits(m.To) && m.Reason != message.InvalidNumber { // otherwise it is as the request gave it
@@ -86,5 +90,5 @@ func Status(a *account.Account, m *message.Message) *Event {
 
 // Notice starts an event of any type but status. It has an id of its own.
 func Notice(eventType string, id message.ID, a *account.Account, at time.Time) *Event {
-	return &Event{Version: 1, Type: eventType, ID: id, Sequence: 1, Account: a.Name, At: Time(at)}
+	return &Event{Version: 1, Type: eventType, ID: id, Sequence: 1, Account: a.Name, At: Time(at), posted: a.Webhook != nil}
 }

@@ -32,11 +32,17 @@ func AddNotice(plan *due.Plan, e *Event) error { return add(plan, e.Account+"."+
 
 func add(plan *due.Plan, key string, e *Event) error {
 	row := plan.Row(Kind, key, time.Time{})
+	start := len(row.Payload)
 	lines := bytes.NewBuffer(row.Payload)
 	if err := json.MarshalWrite(lines, e); err != nil {
 		return fmt.Errorf("encoding event %s: %w", e.ID, err)
 	}
 	row.Payload = append(lines.Bytes(), '\n')
+	if e.posted {
+		line := row.Payload[start:]
+		row = plan.Row(WebhookKind, key, time.Time{})
+		row.Payload = append(row.Payload, line...)
+	}
 	return nil
 }
 
