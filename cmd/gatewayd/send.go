@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/alecthomas/kong"
+	"github.com/go-json-experiment/json"
 
 	"gatewayd/internal/account"
 	"gatewayd/internal/cluster"
@@ -29,12 +31,21 @@ type sendCmd struct {
 type sendRequest struct {
 	Account  string            `json:"account" help:"The account that pays." required:""`
 	To       string            `json:"to" help:"The recipient's number." required:""`
-	Text     string            `json:"text" help:"The text." required:""`
+	Text     verbatim          `json:"text" help:"The text." required:""`
 	From     string            `json:"from,omitzero" help:"The sender, if the account has no default."`
 	ValidFor string            `json:"valid_for,omitzero" help:"Such as 90s."`
 	Params   map[string]string `json:"params,omitzero" name:"param" help:"A value for a vendor TLV, as NAME=VALUE."`
 	Flash    bool              `json:"flash,omitzero" help:"Show it at once, without storing it on the phone."`
 	ID       string            `json:"request_id" kong:"-"`
+}
+
+// verbatim keeps a value's bytes. In a plain string, kong would replace those that are not UTF-8.
+type verbatim string
+
+func (v *verbatim) Decode(ctx *kong.DecodeContext) error {
+	token, err := ctx.Scan.PopValue("text")
+	*v = verbatim(token.String())
+	return err
 }
 
 func (c *sendCmd) Run(ctx context.Context, app *app) error {
@@ -48,7 +59,7 @@ func (c *sendCmd) Run(ctx context.Context, app *app) error {
 	c.ID = "send-" + rand.Text()
 	body, err := json.Marshal(c.sendRequest)
 	if err != nil {
-		return err
+		return errors.New("--text is not valid UTF-8, so nothing was sent")
 	}
 	if err := ops.Send(ctx, d, a.Name, c.Class, body); err != nil {
 		return err

@@ -14,6 +14,7 @@ import (
 	"gatewayd/internal/due"
 	"gatewayd/internal/events"
 	"gatewayd/internal/lifecycle"
+	"gatewayd/internal/message"
 	"gatewayd/internal/phone"
 	"gatewayd/internal/run"
 	"gatewayd/smpp/text"
@@ -21,7 +22,8 @@ import (
 
 const (
 	batchLimit = 200
-	// flushKind passes on a carrier's long messages that have waited too long. Its key is the carrier.
+	// flushKind passes on a carrier's long messages that have waited too long. Its key is the
+	// carrier, and its payload the times, as ids, up to which parts are now overdue.
 	flushKind due.Kind = "inbound parts"
 )
 
@@ -86,7 +88,8 @@ func (s *Service) store(ctx context.Context, tx *db.Tx, batch []*carriers.Delive
 			return err
 		}
 		whole = append(whole, ended...)
-		plan.Row(flushKind, p.carrier, d.At.Add(d.Profile.Inbound.PartsTimeout).Truncate(time.Second).Add(time.Second))
+		overdue := d.At.Add(d.Profile.Inbound.PartsTimeout).Truncate(time.Second).Add(time.Second)
+		plan.AddID(flushKind, p.carrier, overdue, message.FirstID(d.At.Add(time.Millisecond)))
 	}
 	return s.pass(ctx, tx, &plan, whole)
 }
@@ -110,11 +113,8 @@ func join(ctx context.Context, tx *db.Tx, p part) (ended [][]part, err error) {
 	return ended, putParts(ctx, tx, parts)
 }
 
-func (s *Service) flush(ctx context.Context, carrier string, _ []byte) error {
-	before := time.Now()
-	if p := s.life.Routes.Load().Profile(carrier); p != nil {
-		before = before.Add(-p.Inbound.PartsTimeout)
-	}
+func (s *Service) flush(ctx context.Context, carrier string, payload []byte) error {
+	before := slices.Max(due.IDs(payload)).Time()
 	return s.life.DB.Once(ctx, func(ctx context.Context, tx *db.Tx) error {
 		stale, err := staleOrigins(ctx, tx, carrier, before)
 		if err != nil {

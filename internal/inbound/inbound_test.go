@@ -1,0 +1,90 @@
+package inbound
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"gatewayd/carriers"
+	"gatewayd/internal/cluster"
+	"gatewayd/internal/db"
+	"gatewayd/internal/db/dbtest"
+	"gatewayd/internal/lifecycle"
+	"gatewayd/internal/testenv"
+	"gatewayd/smpp/text"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+func newService(t *testing.T, d *db.DB, name string) *Service {
+	node, err := cluster.Join(t.Context(), d, name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return New(lifecycle.New(d, node))
+}
+
+// hear stores one of two parts.
+func hear(t *testing.T, s *Service, reference uint16, number int, data string) {
+	s.Receive(carriers.Delivery{
+		Profile: &carriers.Profile{Name: "acme"}, At: time.Now(),
+		Inbound: &carriers.Inbound{From: "+6281234567890", To: "8100", Fragment: text.Fragment{
+			Alphabet: text.UCS2, Data: []byte(data), Concat: text.Concat{Reference: reference, Total: 2, Number: number},
+		}},
+		Done: func(stored bool) {
+			if !stored {
+				t.Error("a part was not stored")
+			}
+		},
+	})
+	stopped, stop := context.WithCancel(t.Context())
+	stop()
+	s.Run(stopped, t.Context())
+}
+
+func expectKept(t *testing.T, d *db.DB, want ...string) {
+	t.Helper()
+	kept, err := Latest(t.Context(), d, 0, 100)
+	var got []string
+	for _, m := range kept {
+		got = append(got, fmt.Sprint(m.Text, " ", m.Complete))
+	}
+	if slices.Sort(got); err != nil || !slices.Equal(got, want) {
+		t.Fatalf("kept %q (%v), want %q", got, err, want)
+	}
+}
+
+func TestTwoNodesJoinPartsThatCutACharacter(t *testing.T) {
+	d := dbtest.New(t)
+	first, second := newService(t, d, "first"), newService(t, d, "second")
+	for reference := range uint16(10) {
+		var hearing sync.WaitGroup
+		hearing.Go(func() { hear(t, first, reference, 1, "\x00a\xd8\x3d") })
+		hearing.Go(func() { hear(t, second, reference, 2, "\xde\x00\x00\x00") })
+		hearing.Wait()
+	}
+	expectKept(t, d, slices.Repeat([]string{"a😀\x00 true"}, 10)...)
+}
+
+func TestIncompleteMessagesArePassedOn(t *testing.T) {
+	d := dbtest.New(t)
+	s := newService(t, d, "only")
+	hear(t, s, 7, 1, "\x00a")
+	hear(t, s, 7, 1, "\x00a")
+	expectKept(t, d)
+	hear(t, s, 7, 1, "\x00b") // another message with the same reference
+	expectKept(t, d, "a false")
+
+	var payload []byte
+	err := d.GetContext(t.Context(), &payload, `SELECT string_agg(payload, '') FROM due WHERE kind = $1`, string(flushKind))
+	if err == nil {
+		err = s.flush(t.Context(), "acme", payload)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	expectKept(t, d, "a false", "b false")
+}
