@@ -2,6 +2,7 @@ package db
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"slices"
 	"time"
@@ -67,5 +68,49 @@ func (d *DB) MakePartitions(ctx context.Context, now time.Time) error {
 			}
 		}
 		return nil
+	})
+}
+
+// StoredDay is one day's table. It is detached while it is being archived.
+type StoredDay struct {
+	Name     string
+	Day      time.Time
+	Attached bool
+}
+
+// StoredDays lists a partitioned table's days, oldest first.
+func StoredDays(ctx context.Context, r Runner, table string) (days []StoredDay, err error) {
+	err = r.Each(ctx, `
+		SELECT relname, to_date(right(relname, 8), 'YYYYMMDD')::timestamptz, relispartition FROM pg_class
+		WHERE relkind = 'r' AND relname ~ ('^' || $1::text || '_\d{8}$') AND pg_table_is_visible(oid) ORDER BY relname`,
+		func(rows *sql.Rows) error {
+			var d StoredDay
+			err := rows.Scan(&d.Name, &d.Day, &d.Attached)
+			days = append(days, d)
+			return err
+		}, table)
+	return days, err
+}
+
+// Snapshot runs f on the database as it is at one moment, and keeps no traffic waiting.
+func (d *DB) Snapshot(ctx context.Context, f func(*Tx) error) error {
+	return d.Tx(ctx, func(tx *Tx) error {
+		// No snapshot hides that a table was dropped, so this lock keeps Reshape out.
+		_, err := tx.ExecContext(ctx, `SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY; LOCK archived_charges IN ACCESS SHARE MODE`)
+		if err != nil {
+			return err
+		}
+		return f(tx)
+	})
+}
+
+// Reshape runs f, which may detach or drop partitions. It gives up on a lock quickly, because
+// traffic queues behind a wait for one.
+func (d *DB) Reshape(ctx context.Context, f func(*Tx) error) error {
+	return d.Tx(ctx, func(tx *Tx) error {
+		if _, err := tx.ExecContext(ctx, `SET LOCAL lock_timeout = '250ms'; LOCK archived_charges`); err != nil {
+			return err
+		}
+		return f(tx)
 	})
 }

@@ -2,8 +2,11 @@ package due
 
 import (
 	"context"
+	"database/sql"
+	"slices"
 
 	"gatewayd/internal/db"
+	"gatewayd/internal/message"
 )
 
 // Overdue counts the items of a kind that are due and not done, under keys with the prefix.
@@ -15,4 +18,16 @@ func Overdue(ctx context.Context, r db.Runner, kind Kind, keyPrefix string) (int
 		return 0, err
 	}
 	return items[0], nil
+}
+
+// Booked returns the ids in all work of a kind whose payloads were made by AddID, sorted.
+func Booked(ctx context.Context, r db.Runner, kind Kind) (ids []message.ID, err error) {
+	err = r.Each(ctx, `SELECT payload FROM due WHERE kind = $1`, func(rows *sql.Rows) error {
+		var payload sql.RawBytes
+		err := rows.Scan(&payload)
+		ids = append(ids, IDs(payload)...)
+		return err
+	}, string(kind))
+	slices.Sort(ids)
+	return ids, err
 }

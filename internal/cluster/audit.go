@@ -1,0 +1,19 @@
+package cluster
+
+import (
+	"context"
+	"time"
+
+	"gatewayd/internal/db"
+)
+
+// UpSince is when the last outage ended or, if no node is running, now.
+func UpSince(ctx context.Context, r db.Runner) (time.Time, error) {
+	since, err := db.Column[time.Time](ctx, r, `
+		SELECT CASE WHEN now() - seen_at > $1 * interval '1 ms' THEN now()
+			ELSE coalesce((SELECT max(ended_at) FROM outages), 'epoch') END FROM pulse`, outageAfter.Milliseconds())
+	if err != nil {
+		return time.Time{}, err
+	}
+	return since[0], nil
+}
