@@ -21,13 +21,14 @@ import (
 )
 
 type accountCmd struct {
-	Add    accountAddCmd    `cmd:"" help:"Add an account."`
-	Set    accountSetCmd    `cmd:"" help:"Change an account's settings."`
-	Credit accountCreditCmd `cmd:"" help:"Top up an account."`
-	Show   accountShowCmd   `cmd:"" help:"Show an account's settings and balance."`
-	List   accountListCmd   `cmd:"" help:"List the accounts."`
-	Key    accountKeyCmd    `cmd:"" help:"Add, list and revoke HTTP keys."`
-	Number accountNumberCmd `cmd:"" help:"Choose the numbers whose inbound messages an account gets."`
+	Add     accountAddCmd     `cmd:"" help:"Add an account."`
+	Set     accountSetCmd     `cmd:"" help:"Change an account's settings."`
+	Credit  accountCreditCmd  `cmd:"" help:"Top up an account."`
+	Reverse accountReverseCmd `cmd:"" help:"Take back a mistaken top-up."`
+	Show    accountShowCmd    `cmd:"" help:"Show an account's settings and balance."`
+	List    accountListCmd    `cmd:"" help:"List the accounts."`
+	Key     accountKeyCmd     `cmd:"" help:"Add, list, rotate and revoke HTTP keys."`
+	Number  accountNumberCmd  `cmd:"" help:"Choose the numbers whose inbound messages an account gets."`
 }
 
 // accountArg is how each of these commands starts.
@@ -70,6 +71,7 @@ type accountSettings struct {
 	CreditLimit *string          `placeholder:"AMOUNT" help:"The most a postpaid account may owe, or 'none' (the default)."`
 	Reserve     *money.Amount    `placeholder:"AMOUNT" help:"Funds that marketing messages cannot spend."`
 	LowBalance  *money.Amount    `placeholder:"AMOUNT" help:"Raise an event when the balance falls below this."`
+	HTTPRate    *int             `name:"http-rate" placeholder:"N" help:"Answer 429 above N HTTP requests a second; 0 (the default) is no limit."`
 }
 
 func setIfGiven[T any](field, flag *T) {
@@ -90,6 +92,7 @@ func (s *accountSettings) apply(a *account.Account) error {
 	setIfGiven(&a.MaxSegments, s.MaxSegments)
 	setIfGiven(&a.Reserve, s.Reserve)
 	setIfGiven(&a.LowBalance, s.LowBalance)
+	setIfGiven(&a.HTTPRate, s.HTTPRate)
 	if s.Events != nil {
 		a.AllEvents = *s.Events == "all"
 	}
@@ -188,45 +191,11 @@ func declareOnce(ctx context.Context, urls []string, t queue.Topology) error {
 	return nil
 }
 
-type accountCreditCmd struct {
-	accountArg
-	Amount    money.Amount `arg:"" help:"In the account's currency, such as 250.50."`
-	Reference string       `placeholder:"TEXT" help:"The payment's id. A repeat of it counts once."`
-}
-
-func (c *accountCreditCmd) Run(ctx context.Context, app *app) error {
-	if c.Amount <= 0 {
-		return errors.New("a credit must be above zero")
-	}
-	d, a, err := app.account(ctx, c.Name)
-	if err != nil {
-		return err
-	}
-	if a.Billing == account.Unbilled {
-		return fmt.Errorf("account %s is not billed: change that with `gatewayd account set %[1]s --billing prepaid`", a.Name)
-	}
-	applied, err := billing.Credit(ctx, d, a.ID, c.Amount, c.Reference)
-	if err != nil {
-		return err
-	}
-	view, err := viewAccount(ctx, d, a)
-	if err != nil {
-		return err
-	}
-	view.Applied = &applied
-	return app.show(c.JSON, view, func(w io.Writer) {
-		if !applied {
-			fmt.Fprintf(w, "Reference %q was credited before, so nothing was added.\n", c.Reference)
-		}
-		fmt.Fprintf(w, "The balance of %s is %s %s.\n", a.Name, view.Balance.Balance, a.Currency)
-	})
-}
-
 type accountView struct {
 	*account.Account
 	billing.Balance
 	Spendable money.Amount `json:"spendable"`
-	Applied   *bool        `json:"applied,omitzero"` // after a credit
+	Applied   *bool        `json:"applied,omitzero"` // after a credit or reversal
 }
 
 func viewAccount(ctx context.Context, d *db.DB, a *account.Account) (accountView, error) {
@@ -260,6 +229,12 @@ func showAccount(ctx context.Context, app *app, d *db.DB, a *account.Account, as
 		}
 		fmt.Fprintf(w, "AMQP user\t%s\n", cmp.Or(a.AMQPUser, "none: AMQP requests are refused until --amqp-user is set"))
 		fmt.Fprintf(w, "Events\t%s\nSegment limit\t%d\n", describeEvents(a), a.MaxSegments)
+		if a.HTTPRate > 0 {
+			fmt.Fprintf(w, "HTTP rate\t%d requests a second\n", a.HTTPRate)
+		}
+		if a.Webhook != nil {
+			fmt.Fprintf(w, "Webhook\t%s\n", a.Webhook.ShownURL())
+		}
 		for _, line := range [][2]string{{"Country", a.Country}, {"Sender", a.DefaultFrom}, {"Tier", a.Tier}, {"Numbers", strings.Join(a.Numbers, ", ")}} {
 			if line[1] != "" {
 				fmt.Fprintf(w, "%s\t%s\n", line[0], line[1])

@@ -69,6 +69,22 @@ func Exchanges(ctx context.Context, d *db.DB) ([]Exchange, error) {
 	return all, nil
 }
 
+// LoadExchanges reads only what Convert needs.
+func LoadExchanges(ctx context.Context, d *db.DB) (*Tariffs, error) {
+	exchanges, err := loadExchanges(ctx, d)
+	return &Tariffs{networks: &networkTable{}, exchanges: exchanges}, err
+}
+
+// ExchangeTimes lists when an exchange rate takes effect, in no order.
+func (t *Tariffs) ExchangeTimes() (times []time.Time) {
+	for _, rates := range t.exchanges {
+		for _, e := range rates {
+			times = append(times, e.From)
+		}
+	}
+	return times
+}
+
 // loadExchanges files each rate under both directions.
 func loadExchanges(ctx context.Context, d *db.DB) (map[currencyPair][]Exchange, error) {
 	all, err := Exchanges(ctx, d)

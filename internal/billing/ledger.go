@@ -3,8 +3,6 @@ package billing
 import (
 	"context"
 	"database/sql"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -30,45 +28,28 @@ func BalanceOf(ctx context.Context, d *db.DB, accountID int64) (b Balance, err e
 	return b, err
 }
 
-// LockBalances holds the accounts' balances until the transaction ends.
-func LockBalances(ctx context.Context, tx *db.Tx, accountIDs []int64) (map[int64]Balance, error) {
-	balances := make(map[int64]Balance, len(accountIDs))
-	err := tx.Each(ctx, `
-		SELECT account_id, balance, frozen FROM balances
-		WHERE account_id = ANY($1::int8[]) ORDER BY account_id FOR NO KEY UPDATE`,
-		func(rows *sql.Rows) error {
-			var id int64
-			var b Balance
-			err := rows.Scan(&id, &b.Balance, &b.Frozen)
-			balances[id] = b
-			return err
-		}, db.IDs(accountIDs))
-	return balances, err
+// Balances reads every account's balance.
+func Balances(ctx context.Context, r db.Runner) (map[int64]Balance, error) {
+	return readBalances(ctx, r, `SELECT account_id, balance, frozen FROM balances`)
 }
 
-// Credit adds to a balance. A reference that was used before adds nothing and reports false.
-func Credit(ctx context.Context, d *db.DB, accountID int64, amount money.Amount, reference string) (applied bool, err error) {
-	err = d.Tx(ctx, func(tx *db.Tx) error {
-		balances, err := LockBalances(ctx, tx, []int64{accountID})
-		if err != nil {
-			return err
-		}
-		var earlier money.Amount
-		err = tx.GetContext(ctx, &earlier,
-			`SELECT amount FROM ledger WHERE account_id = $1 AND kind = 'credit' AND reference = $2`, accountID, reference)
-		switch {
-		case err == nil && earlier != amount:
-			return fmt.Errorf("reference %q was already used for a credit of %s", reference, earlier)
-		case !errors.Is(err, sql.ErrNoRows):
-			return err
-		case balances[accountID].Balance+amount > money.Max:
-			return fmt.Errorf("the balance would pass the limit of %s", money.Max)
-		}
-		applied = true
-		credit := entry{account: accountID, kind: "credit", amount: amount, reference: reference}
-		return post(ctx, tx, []movement{{account: accountID, balance: amount}}, []entry{credit})
-	})
-	return applied, err
+// LockBalances holds the accounts' balances until the transaction ends.
+func LockBalances(ctx context.Context, tx *db.Tx, accountIDs []int64) (map[int64]Balance, error) {
+	return readBalances(ctx, tx, `
+		SELECT account_id, balance, frozen FROM balances
+		WHERE account_id = ANY($1::int8[]) ORDER BY account_id FOR NO KEY UPDATE`, db.IDs(accountIDs))
+}
+
+func readBalances(ctx context.Context, r db.Runner, query string, args ...any) (map[int64]Balance, error) {
+	balances := map[int64]Balance{}
+	err := r.Each(ctx, query, func(rows *sql.Rows) error {
+		var id int64
+		var b Balance
+		err := rows.Scan(&id, &b.Balance, &b.Frozen)
+		balances[id] = b
+		return err
+	}, args...)
+	return balances, err
 }
 
 // Postings gathers what a batch of messages does to the books. The zero value is ready.
@@ -117,11 +98,17 @@ func (p *Postings) Add(before *message.Progress, m *message.Message) {
 	}
 }
 
+// Move is a balance before and after a posting.
+type Move struct {
+	Account       int64
+	Before, After money.Amount
+}
+
 // Write moves the balances. An account gets one ledger entry for the batch's charges, and one
 // for each correction of an earlier charge.
-func (p *Postings) Write(ctx context.Context, tx *db.Tx) error {
+func (p *Postings) Write(ctx context.Context, tx *db.Tx) ([]Move, error) {
 	if len(p.movements) == 0 {
-		return nil
+		return nil, nil
 	}
 	var movements []movement
 	entries := p.adjustments
@@ -135,25 +122,41 @@ func (p *Postings) Write(ctx context.Context, tx *db.Tx) error {
 	return post(ctx, tx, movements, entries)
 }
 
-// post takes movements sorted by account, and locks in that order.
-func post(ctx context.Context, tx *db.Tx, movements []movement, entries []entry) error {
-	return tx.Run(ctx, `
-		WITH entered AS (
-			INSERT INTO ledger (account_id, kind, amount, messages, reference)
-			SELECT account_id, kind, amount, messages, nullif(reference, '')
-			FROM unnest($4::int8[], $5::text[], $6::int8[], $7::int8[], $8::text[])
-				AS e(account_id, kind, amount, messages, reference))
-		INSERT INTO balances AS b (account_id)
-		SELECT unnest($1::int8[])
-		ON CONFLICT (account_id) DO UPDATE SET
-			balance = b.balance + ($2::int8[])[array_position($1, b.account_id::int8)],
-			frozen = b.frozen + ($3::int8[])[array_position($1, b.account_id::int8)]`,
+// post takes movements sorted by account, and locks in that order. An entry gets its time once
+// its account is locked, so the running totals rise with time.
+func post(ctx context.Context, tx *db.Tx, movements []movement, entries []entry) (moves []Move, err error) {
+	err = tx.Each(ctx, `
+		WITH moved AS (
+			INSERT INTO balances AS b (account_id, balance, total_charges, total_messages)
+			SELECT unnest($1::int8[]), unnest($2::int8[]), unnest($4::int8[]), unnest($5::int8[])
+			ON CONFLICT (account_id) DO UPDATE SET
+				balance = b.balance + excluded.balance,
+				frozen = b.frozen + ($3::int8[])[array_position($1, b.account_id::int8)],
+				total_charges = b.total_charges + excluded.total_charges,
+				total_messages = b.total_messages + excluded.total_messages
+			RETURNING account_id, balance, total_charges, total_messages),
+		entered AS (
+			INSERT INTO ledger (account_id, kind, amount, messages, reference, total_charges, total_messages)
+			SELECT account_id, kind, amount, messages, nullif(reference, ''), total_charges, total_messages
+			FROM unnest($6::int8[], $7::text[], $8::int8[], $9::int8[], $10::text[])
+				AS e(account_id, kind, amount, messages, reference)
+			JOIN moved USING (account_id))
+		SELECT account_id, balance - ($2::int8[])[array_position($1, account_id::int8)], balance FROM moved`,
+		func(rows *sql.Rows) error {
+			var m Move
+			err := rows.Scan(&m.Account, &m.Before, &m.After)
+			moves = append(moves, m)
+			return err
+		},
 		db.Int8s(movements, func(m movement) int64 { return m.account }),
 		db.Int8s(movements, func(m movement) money.Amount { return m.balance }),
 		db.Int8s(movements, func(m movement) money.Amount { return m.frozen }),
+		db.Int8s(movements, func(m movement) money.Amount { return m.charges }),
+		db.Int8s(movements, func(m movement) int { return m.charged }),
 		db.Int8s(entries, func(e entry) int64 { return e.account }),
 		db.Texts(entries, func(e entry) string { return e.kind }),
 		db.Int8s(entries, func(e entry) money.Amount { return e.amount }),
 		db.Int8s(entries, func(e entry) int { return e.messages }),
 		db.Texts(entries, func(e entry) string { return e.reference }))
+	return moves, err
 }

@@ -1,0 +1,69 @@
+-- +goose Up
+
+-- What one batch changed in the counts, as parallel arrays. It waits here to be folded into traffic.
+CREATE TABLE traffic_changes (
+    id        bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    at        timestamptz[] NOT NULL,
+    account   bigint[] NOT NULL,
+    class     bigint[] NOT NULL,
+    carrier   text[] NOT NULL,
+    country   text[] NOT NULL,
+    network   text[] NOT NULL,
+    reason    text[] NOT NULL,
+    error     text[] NOT NULL,
+    cost_rate bigint[] NOT NULL,
+    messages  bigint[] NOT NULL,
+    delivered bigint[] NOT NULL,
+    sent      bigint[] NOT NULL,
+    failed    bigint[] NOT NULL,
+    unknown   bigint[] NOT NULL,
+    unsent    bigint[] NOT NULL,
+    quick     bigint[] NOT NULL,
+    segments  bigint[] NOT NULL,
+    uncosted  bigint[] NOT NULL,
+    revenue   bigint[] NOT NULL,
+    cost      bigint[] NOT NULL
+) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 2000, toast_tuple_target = 8160);
+
+-- Counts by the time of intake. Each level has its own span of time and leaves some keys blank.
+CREATE TABLE traffic (
+    at            timestamptz NOT NULL,
+    messages      bigint NOT NULL,
+    delivered     bigint NOT NULL,
+    sent          bigint NOT NULL,
+    failed        bigint NOT NULL,
+    unknown       bigint NOT NULL,
+    unsent        bigint NOT NULL,
+    quick         bigint NOT NULL,
+    segments      bigint NOT NULL,
+    uncosted      bigint NOT NULL,
+    revenue       bigint NOT NULL,
+    cost          bigint NOT NULL,
+    account       integer NOT NULL,
+    class         smallint NOT NULL,
+    level         smallint NOT NULL,
+    carrier       text COLLATE "C" NOT NULL,
+    country       text COLLATE "C" NOT NULL,
+    network       text COLLATE "C" NOT NULL,
+    reason        text COLLATE "C" NOT NULL,
+    error         text COLLATE "C" NOT NULL,
+    currency      text COLLATE "C" NOT NULL, -- of revenue
+    cost_currency text COLLATE "C" NOT NULL,
+    PRIMARY KEY (at, account, class, carrier, country, network, reason, error, currency, cost_currency, level)
+) PARTITION BY LIST (level);
+CREATE TABLE traffic_by_minute PARTITION OF traffic FOR VALUES IN (1) WITH (fillfactor = 70);
+CREATE TABLE traffic_by_quarter PARTITION OF traffic FOR VALUES IN (2) WITH (fillfactor = 80);
+CREATE TABLE traffic_by_day PARTITION OF traffic FOR VALUES IN (3) WITH (fillfactor = 70);
+CREATE TABLE traffic_by_account PARTITION OF traffic FOR VALUES IN (4) WITH (fillfactor = 80);
+CREATE TABLE traffic_by_carrier PARTITION OF traffic FOR VALUES IN (5) WITH (fillfactor = 80);
+CREATE TABLE traffic_by_destination PARTITION OF traffic FOR VALUES IN (6) WITH (fillfactor = 80);
+CREATE TABLE failures_by_carrier PARTITION OF traffic FOR VALUES IN (7) WITH (fillfactor = 80);
+CREATE TABLE failures_by_account PARTITION OF traffic FOR VALUES IN (8) WITH (fillfactor = 80);
+
+-- Running totals of the entries of kind charge, so that a statement need not add them up.
+ALTER TABLE balances ADD total_charges bigint NOT NULL DEFAULT 0, ADD total_messages bigint NOT NULL DEFAULT 0;
+ALTER TABLE ledger ADD total_charges bigint NOT NULL DEFAULT 0, ADD total_messages bigint NOT NULL DEFAULT 0,
+    DROP CONSTRAINT ledger_kind_check, ADD CHECK (kind IN ('credit', 'reversal', 'charge', 'adjustment'));
+CREATE INDEX ledger_other_than_charges ON ledger (account_id, at) WHERE kind <> 'charge';
+-- A reversal's reference is the id of its credit.
+CREATE UNIQUE INDEX ledger_reversal_once ON ledger (reference) WHERE kind = 'reversal';
