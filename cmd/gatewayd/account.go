@@ -161,7 +161,7 @@ func declareEventQueue(ctx context.Context, app *app, a *account.Account) {
 	}
 	cfg, err := app.config()
 	if err == nil {
-		err = declareOnce(ctx, cfg.AMQP.URL.Reveal(), queue.Topology{EventQueues: []string{a.Name}})
+		err = declareOnce(ctx, cfg.AMQP.URL.Reveal(), queue.Topology{EventQueues: []string{a.Name}, EventQueueCap: cfg.Events.QueueCap})
 	}
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "The queue %s is left for `gatewayd serve` to declare: %v\n", queue.EventsQueue(a.Name), err)

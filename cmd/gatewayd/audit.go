@@ -10,7 +10,9 @@ import (
 )
 
 type upkeepCommands struct {
-	Audit auditCmd `cmd:"" help:"Check that the books add up and no message is stuck."`
+	Audit       auditCmd       `cmd:"" help:"Check that the books add up and no message is stuck."`
+	DeadLetters deadLettersCmd `cmd:"" help:"List, show and replay what could not be handled."`
+	Events      eventsCmd      `cmd:"" help:"Publish an account's events again."`
 }
 
 type auditCmd struct {

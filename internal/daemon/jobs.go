@@ -5,16 +5,19 @@ import (
 	"errors"
 	"time"
 
+	"gatewayd/internal/cluster"
 	"gatewayd/internal/lifecycle"
+	"gatewayd/internal/retention"
 	"gatewayd/queue"
 )
 
 // The leases of jobs that only one node runs. No carrier's name has a colon.
 const (
-	rerouteJob = "job:reroute"
+	rerouteJob   = "job:reroute"
+	retentionJob = "job:retention"
 )
 
-var jobs = []string{rerouteJob}
+var jobs = []string{rerouteJob, retentionJob}
 
 func (d *daemon) whenRunning(job string, do func(context.Context) error) func(context.Context) error {
 	return func(ctx context.Context) error {
@@ -43,9 +46,16 @@ func (d *daemon) startUpkeep(s *stage) {
 	s.every("watch full event queues", refreshInterval, nil, func(ctx context.Context) error {
 		return d.intake.Jams.Refresh(ctx, d.patient, d.cfg.Events.MaxWaiting)
 	})
+	old := retention.New(d.patient, d.cfg.Retention, func() bool { return d.node.Runs(retentionJob) })
+	for name, job := range map[string]func(context.Context, time.Time) error{
+		"erase old texts": old.EraseTexts, "forget old request ids": old.ForgetRequestIDs, "archive old days": old.Archive,
+	} {
+		s.every(name, time.Minute, nil, d.whenRunning(retentionJob, func(ctx context.Context) error { return job(ctx, time.Now()) }))
+	}
 }
 
 // tidy is safe for all nodes to run.
 func (d *daemon) tidy(ctx context.Context) error {
-	return errors.Join(d.db.MakePartitions(ctx, time.Now()), d.db.ForgetOldWriters(ctx), lifecycle.ForgetEmptyStretches(ctx, d.db))
+	return errors.Join(d.db.MakePartitions(ctx, time.Now()), d.db.ForgetOldWriters(ctx), lifecycle.ForgetEmptyStretches(ctx, d.db),
+		cluster.ForgetOldOutages(ctx, d.db))
 }

@@ -5,7 +5,9 @@ import (
 	"database/sql"
 	"time"
 
+	"gatewayd/internal/account"
 	"gatewayd/internal/db"
+	"gatewayd/internal/events"
 	"gatewayd/internal/message"
 	"gatewayd/smpp/text"
 )
@@ -21,6 +23,17 @@ type Message struct {
 	Text     string     `json:"text"`
 	Raw      []byte     `json:"-"`
 	Complete bool       `json:"complete"`
+	IsData   bool       `json:"-"` // Raw is 8-bit data
+}
+
+// Event tells the owner of the message.
+func (m Message) Event(owner *account.Account) *events.Event {
+	e := events.Notice(events.TypeInbound, m.ID, owner, m.At)
+	e.From, e.To, e.Text, e.Carrier, e.Incomplete = m.From, m.To, &m.Text, m.Carrier, !m.Complete
+	if m.IsData {
+		e.Data = m.Raw
+	}
+	return e
 }
 
 func insert(ctx context.Context, tx *db.Tx, messages []Message) error {
@@ -28,9 +41,9 @@ func insert(ctx context.Context, tx *db.Tx, messages []Message) error {
 		return nil
 	}
 	return tx.Run(ctx, `
-		INSERT INTO inbound (id, received_at, account_id, carrier, sender, recipient, body, raw, complete)
+		INSERT INTO inbound (id, received_at, account_id, carrier, sender, recipient, body, raw, complete, is_data)
 		SELECT unnest($1::int8[]), unnest($2::timestamptz[]), nullif(unnest($3::int8[]), 0), unnest($4::text[]),
-			unnest($5::text[]), unnest($6::text[]), unnest($7::bytea[]), unnest($8::bytea[]), unnest($9::int8[]) = 1`,
+			unnest($5::text[]), unnest($6::text[]), unnest($7::bytea[]), unnest($8::bytea[]), unnest($9::int8[]) = 1, unnest($10::int8[]) = 1`,
 		db.Int8s(messages, func(m Message) message.ID { return m.ID }),
 		db.Times(messages, func(m Message) time.Time { return m.At }),
 		db.Int8s(messages, func(m Message) int64 { return m.Account }),
@@ -39,7 +52,8 @@ func insert(ctx context.Context, tx *db.Tx, messages []Message) error {
 		db.Texts(messages, func(m Message) string { return m.To }),
 		db.Byteas(messages, func(m Message) string { return m.Text }),
 		db.Byteas(messages, func(m Message) []byte { return m.Raw }),
-		db.Flags(messages, func(m Message) bool { return m.Complete }))
+		db.Flags(messages, func(m Message) bool { return m.Complete }),
+		db.Flags(messages, func(m Message) bool { return m.IsData }))
 }
 
 // Latest lists an account's newest inbound messages or, for account 0, those that nobody owns.

@@ -86,7 +86,9 @@ func Trace(ctx context.Context, d *db.DB, accounts *account.Directory, id messag
 		return nil, err
 	}
 	h.Steps = steps(m, h.Currency, attempts, stored)
-	return h, nil
+	links, err := replaySteps(ctx, d, m)
+	h.Steps = append(h.Steps, links...)
+	return h, err
 }
 
 func steps(m *message.Message, currency string, attempts []message.Submit, stored []receipts.Stored) []Step {

@@ -26,3 +26,14 @@ CREATE TABLE sweeps (
     name     text PRIMARY KEY,
     position bigint NOT NULL
 );
+
+-- Messages that were still open when their text was due to be erased.
+CREATE TABLE spared_texts (
+    id      bigint PRIMARY KEY,
+    look_at timestamptz NOT NULL
+);
+CREATE INDEX spared_texts_by_time ON spared_texts (look_at);
+
+ALTER TABLE inbound
+    ADD is_data boolean NOT NULL DEFAULT false,
+    ADD erased  boolean NOT NULL DEFAULT false;

@@ -1,0 +1,191 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"gatewayd/internal/deadletter"
+	"gatewayd/internal/message"
+	"gatewayd/internal/ops"
+)
+
+type deadLettersCmd struct {
+	List   listLettersCmd   `cmd:"" default:"withargs" help:"List dead letters, newest first."`
+	Show   showLetterCmd    `cmd:"" help:"Show one, with its request or event."`
+	Replay replayLettersCmd `cmd:"" help:"Try dead letters again, each at most once."`
+}
+
+type letterFilter struct {
+	ID        []int64    `help:"Only these letters."`
+	Message   message.ID `placeholder:"ID" help:"Only this message's."`
+	RequestID string     `help:"Only this request's."`
+	Account   string     `help:"Only those in this account's name."`
+	Carrier   string     `help:"Only this carrier's."`
+	Reason    string     `help:"Only those with this reason, such as retries_exhausted."`
+	From      moment     `placeholder:"TIME" help:"Only from this time on: 2027-01-31, 2027-01-31T09:00 (UTC), RFC 3339, or a time ago such as 2h."`
+	To        moment     `placeholder:"TIME" help:"Only before this time."`
+}
+
+func (f letterFilter) filter() deadletter.Filter {
+	return deadletter.Filter{
+		IDs: f.ID, Message: f.Message, RequestID: f.RequestID, Account: f.Account, Carrier: f.Carrier, Reason: f.Reason,
+		From: f.From.at, To: f.To.at,
+	}
+}
+
+type listLettersCmd struct {
+	letterFilter `embed:""`
+	Pending      bool   `help:"Only those that have not been replayed."`
+	Limit        uint32 `default:"50" help:"How many to list."`
+	JSON         bool   `help:"Print JSON."`
+}
+
+func (c *listLettersCmd) Run(ctx context.Context, app *app) error {
+	d, err := app.database(ctx)
+	if err != nil {
+		return err
+	}
+	filter := c.filter()
+	filter.Pending = c.Pending
+	letters, err := deadletter.Newest(ctx, d, filter, int(c.Limit))
+	if err != nil {
+		return err
+	}
+	total, _, err := deadletter.Count(ctx, d, filter)
+	if err != nil {
+		return err
+	}
+	if total > len(letters) {
+		defer fmt.Fprintf(os.Stderr, "These are the newest %d of %d; --limit shows more.\n", len(letters), total)
+	}
+	return app.show(c.JSON, letters, func(w io.Writer) {
+		if total == 0 {
+			fmt.Fprintln(w, "There are none.")
+			return
+		}
+		fmt.Fprintln(w, "ID\tAT (UTC)\tKIND\tREASON\tACCOUNT\tREQUEST\tCARRIER\tREPLAYED")
+		for _, l := range letters { // a publisher's own words are quoted
+			fmt.Fprintf(w, "%d\t%s\t%s\t%s\t%.40q\t%.60q\t%s\t%s\n", l.ID, l.At.UTC().Format(time.DateTime), l.Kind, l.Reason,
+				l.Account, l.RequestID, cmp.Or(l.Carrier, "-"), replayState(l))
+		}
+	})
+}
+
+func replayState(l deadletter.Entry) string {
+	switch {
+	case l.ReplayedAs != 0:
+		return "as " + l.ReplayedAs.String()
+	case l.ReplayedAt.IsZero():
+		return "no"
+	}
+	return "yes"
+}
+
+type showLetterCmd struct {
+	ID   int64 `arg:"" help:"The letter's id."`
+	JSON bool  `help:"Print JSON."`
+}
+
+func (c *showLetterCmd) Run(ctx context.Context, app *app) error {
+	d, err := app.database(ctx)
+	if err != nil {
+		return err
+	}
+	l, err := ops.ShowDeadLetter(ctx, d, c.ID)
+	if err != nil {
+		return err
+	}
+	return app.show(c.JSON, l, func(w io.Writer) {
+		fmt.Fprintf(w, "Dead letter\t%d (%s)\nAt\t%s\nReason\t%s\nDetail\t%#q\n", l.ID, l.Kind, l.At.UTC().Format(time.RFC3339), l.Reason, l.Detail)
+		fmt.Fprintf(w, "Account\t%q\nRequest\t%q\nClass\t%q\nReplayed\t%s\n", l.Account, l.RequestID, l.Class, replayState(l.Entry))
+		switch {
+		case l.Kind == deadletter.KindMessage:
+			fmt.Fprintf(w, "Carrier\t%s\nHistory\tgatewayd trace %s\n", l.Carrier, l.Message)
+		case l.Erased:
+			fmt.Fprintln(w, "Body\terased")
+		default:
+			fmt.Fprintf(w, "Publisher\t%q\nBody\t%#q\n", l.Publisher, l.Body)
+		}
+	})
+}
+
+type replayLettersCmd struct {
+	letterFilter `embed:""`
+	All          bool    `help:"Replay without a filter."`
+	Rate         float64 `default:"50" help:"Letters a second."`
+	DryRun       bool    `help:"Say what would happen, and change nothing."`
+	InDoubt      bool    `help:"Also send messages in doubt, which may then arrive twice."`
+	Renew        bool    `help:"Count validity from now, so that expired ones are sent too."`
+	VouchFor     string  `placeholder:"ACCOUNT" help:"Send and bill requests in this account's name although their publisher is not verified."`
+	Class        string  `help:"transactional or marketing, for requests whose routing key was no class."`
+	JSON         bool    `help:"Print JSON."`
+}
+
+type replaySummary struct {
+	DryRun   bool           `json:"dry_run"`
+	Replayed int            `json:"replayed"`
+	Skipped  int            `json:"skipped"`
+	Letters  []ops.Replayed `json:"letters"`
+}
+
+func (c *replayLettersCmd) Run(ctx context.Context, app *app) error {
+	unfiltered := len(c.ID) == 0 && c.Message == 0 && c.RequestID+c.Account+c.Carrier+c.Reason == "" && c.From.at.IsZero() && c.To.at.IsZero()
+	if unfiltered && !c.All && !c.DryRun {
+		return errors.New("say which letters to replay, with a filter such as --reason or with --all; --dry-run shows what would happen")
+	}
+	d, err := app.database(ctx)
+	if err != nil {
+		return err
+	}
+	if !c.DryRun {
+		warnIfStopped(ctx, d)
+	}
+	order := ops.Replay{Filter: c.filter(), Rate: c.Rate, DryRun: c.DryRun, InDoubt: c.InDoubt, Renew: c.Renew, VouchFor: c.VouchFor, Class: c.Class}
+	summary := replaySummary{DryRun: c.DryRun, Letters: []ops.Replayed{}}
+	eachSecond := rate.Sometimes{Interval: time.Second}
+	err = order.Run(ctx, d, func(l ops.Replayed, done, total int) {
+		if summary.Letters = append(summary.Letters, l); l.Skipped == "" {
+			summary.Replayed++
+		} else {
+			summary.Skipped++
+		}
+		eachSecond.Do(func() { fmt.Fprintf(os.Stderr, "%d of %d\n", done, total) })
+	})
+	if err != nil && len(summary.Letters) == 0 {
+		return err
+	}
+	return errors.Join(app.show(c.JSON, summary, summary.print), err, c.missing(summary.Letters, err))
+}
+
+// missing names a letter that was asked for by its id and not found.
+func (c *replayLettersCmd) missing(seen []ops.Replayed, failure error) error {
+	for _, id := range c.ID {
+		if failure == nil && !slices.ContainsFunc(seen, func(l ops.Replayed) bool { return l.ID == id }) {
+			return fmt.Errorf("there is no dead letter %d that fits the filters", id)
+		}
+	}
+	return nil
+}
+
+func (s replaySummary) print(w io.Writer) {
+	verb := "replayed"
+	if s.DryRun {
+		verb = "would be replayed"
+	}
+	for _, l := range s.Letters {
+		outcome := verb
+		if l.Skipped != "" {
+			outcome = "left out: " + l.Skipped
+		}
+		fmt.Fprintf(w, "%d\t%s\t%.40q\t%.60q\t%s\n", l.ID, l.Reason, l.Account, l.RequestID, outcome)
+	}
+	fmt.Fprintf(w, "%d %s, %d left out.\n", s.Replayed, verb, s.Skipped)
+}

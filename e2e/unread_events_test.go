@@ -1,0 +1,103 @@
+package e2e
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	amqp "github.com/rabbitmq/amqp091-go"
+
+	"gatewayd/internal/db"
+	"gatewayd/internal/db/dbtest"
+	"gatewayd/internal/money"
+	"gatewayd/internal/rig"
+	"gatewayd/internal/run"
+	"gatewayd/internal/sim"
+	"gatewayd/internal/testenv"
+)
+
+func upkeepRequest(account, id string) rig.Request {
+	return rig.Request{Account: account, RequestID: id, To: "+6281234567890", From: "Shop", Text: "text of " + id}
+}
+
+// awaitRow waits until a query, which selects one boolean, is true.
+func awaitRow(ctx context.Context, t *testing.T, d *db.DB, query string) {
+	t.Helper()
+	for holds := false; !holds; run.Sleep(ctx, 50*time.Millisecond) {
+		if err := d.GetContext(ctx, &holds, query); err != nil {
+			t.Fatalf("%s: %v", query, err)
+		}
+	}
+}
+
+func TestUnreadEventsPauseOnlyTheirAccount(t *testing.T) {
+	t.Parallel()
+	r := rig.ForTestWith(t, rig.Options{
+		Postgres: testenv.Postgres(t), AMQP: []string{testenv.AMQP(t)}, Config: "events: {queue_cap: 3, max_waiting: 5}",
+	})
+	carrier := r.Carrier(rig.Profile{Name: "acme"}, sim.Habits{})
+	r.Check(r.Gateway.AddAccount(r.Ctx, rig.Account{Name: "deaf", Price: money.Unit, Credit: 1000 * money.Unit}))
+	others := r.Account(rig.Account{Name: "deaf2", Price: money.Unit, Credit: money.Unit})
+	node, d := r.Serve(), dbtest.At(t, r.Gateway.Postgres)
+
+	sent := 0
+	for ; !strings.Contains(node.Log(), "intake pauses"); run.Sleep(r.Ctx, 50*time.Millisecond) {
+		sent++ // one by one, since the broker lets a burst overshoot the cap
+		r.Send("transactional", upkeepRequest("deaf", fmt.Sprint("early-", sent)))
+	}
+	r.Check(r.Platform.SendRaw(r.Ctx, "transactional", []byte(`{"account": "deaf", "to": "+6281234567890", "from": "Shop", "text": "held",
+		"messages": [{"request_id": "held"}, {"request_id": "misspelt", "sendat": "2099-01-01T00:00:00Z"},
+		{"request_id": "other", "account": "deaf2", "text": "free"}]}`)))
+	if e := r.Final(others, "other"); e.State != "delivered" {
+		t.Errorf("the other account got %+v", e)
+	}
+	awaitRow(r.Ctx, t, d, `SELECT EXISTS (SELECT FROM due WHERE kind = 'request')
+		AND NOT EXISTS (SELECT FROM requests WHERE request_id IN ('held', 'misspelt'))`)
+
+	events := r.Platform.Collect(r.Ctx, "deaf")
+	r.Check(events.WaitFinals(r.Ctx, sent+2))
+	if e := events.Finals()["held"]; e.State != "delivered" {
+		t.Errorf("the held request ended as %+v", e)
+	}
+	if e := events.Finals()["misspelt"]; e.State != "rejected" || !strings.Contains(e.Detail, "sendat") {
+		t.Errorf("the held request with an unknown field ended as %+v", e)
+	}
+	if got := len(carrier.Record().Submits); got != sent+2 {
+		t.Errorf("the carrier got %d submits, want %d", got, sent+2)
+	}
+	awaitRow(r.Ctx, t, d, `SELECT NOT EXISTS (SELECT FROM event_jams)`)
+}
+
+func TestBundleThatTheBrokerThrowsOutIsDispatchedAgain(t *testing.T) {
+	t.Parallel()
+	r := rig.ForTest(t)
+	carrier := r.Carrier(rig.Profile{Name: "acme", SMPP: []string{"reconnect_delay: 100ms", "reconnect_max_delay: 200ms"}},
+		sim.Habits{Password: "another"})
+	events := r.Account(rig.Account{Name: "shop", Price: money.Unit, Credit: money.Unit})
+	r.Serve()
+	r.Send("transactional", upkeepRequest("shop", "one"))
+
+	conn, err := amqp.Dial(r.Gateway.AMQP[0])
+	r.Check(err)
+	defer conn.Close()
+	channel, err := conn.Channel()
+	r.Check(err)
+	bundles, err := channel.ConsumeWithContext(r.Ctx, "sms.carrier.acme.transactional", "", false, false, false, false, nil)
+	r.Check(err)
+	first := <-bundles
+	r.Check(first.Reject(false))
+	second := <-bundles
+	if len(second.Body) != 8 || string(second.Body) != string(first.Body) {
+		t.Fatalf("after %x the queue got %x", first.Body, second.Body)
+	}
+	r.Check(channel.Close())
+
+	carrier.SetHabits(sim.Habits{})
+	if e := r.Final(events, "one"); e.State != "delivered" || e.ID != fmt.Sprint(binary.BigEndian.Uint64(first.Body)) {
+		t.Errorf("got %+v", e)
+	}
+	awaitRow(r.Ctx, t, dbtest.At(t, r.Gateway.Postgres), `SELECT NOT EXISTS (SELECT FROM dead_letters)`)
+}
