@@ -199,7 +199,7 @@ func (h *Health) sampleReceipts(e Evidence, q Quality) verdict {
 	if s.Awaited > 0 && s.receipted().share() < 0.5 { // as usual, so they are slow and not missing
 		h.setPatience(2*h.Patience, q)
 	} else {
-		h.setPatience(max(3*h.Usual.Latencies.Quantile(0.75), h.Patience*9/10), q)
+		h.setPatience(max(3*h.Usual.Latencies.Quantile(0.75), 3*s.Latencies.Quantile(0.75), h.Patience*9/10), q)
 	}
 	return v
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"gatewayd/carriers"
 	"gatewayd/internal/db"
@@ -31,11 +32,12 @@ type Service struct {
 	reference atomic.Uint32
 	consumers sync.Map                    // of *consumer
 	swept     map[lifecycle.Stretch]sweep // belongs to Reroute
+	turn      time.Duration               // of one Reroute
 }
 
 // New registers the service's due work.
 func New(life *lifecycle.Lifecycle, broker *queue.Broker) *Service {
-	s := &Service{life: life, broker: broker}
+	s := &Service{life: life, broker: broker, turn: rerouteTurn}
 	s.reference.Store(rand.Uint32())
 	life.Due.Handle(lifecycle.Dispatch, s.publish)
 	life.Due.Handle(againKind, s.dispatchAgain)
@@ -86,6 +88,9 @@ func (s *Service) Claim(ctx context.Context, p *carriers.Profile, ids []message.
 	err = s.life.DB.Once(ctx, func(ctx context.Context, tx *db.Tx) error {
 		b, err := s.life.Lock(ctx, tx, ids)
 		if err != nil {
+			return err
+		}
+		if err := b.Gate(ctx, p.Name); err != nil {
 			return err
 		}
 		jobs, used = s.claim(b, p, ids, room, oversize)

@@ -14,9 +14,9 @@ import (
 const (
 	// rerouteTurn is how long one call of Reroute works, and so how long otp may wait for it.
 	rerouteTurn = 250 * time.Millisecond
-	// These space the readings of a stretch that only shrinks, and of one that grows while stuck.
-	rereadAfter = 5 * time.Second
-	rewarnAfter = time.Second
+	// A stretch that has been read is left alone for this long if it has grown, or shrunk.
+	rereadGrown  = time.Second
+	rereadShrunk = 5 * time.Second
 )
 
 // Stranding says why all of a carrier's waiting messages should move. It is zero if they should not.
@@ -54,7 +54,7 @@ func (s *Service) Reroute(ctx context.Context, stranded func(carrier string) Str
 	if err != nil {
 		return false, err
 	}
-	table, until, swept := s.life.Routes.Load(), time.Now().Add(rerouteTurn), map[lifecycle.Stretch]sweep{}
+	table, until, swept := s.life.Routes.Load(), time.Now().Add(s.turn), map[lifecycle.Stretch]sweep{}
 	for _, backlog := range backlogs {
 		carrier, stranding := backlog.Carrier, stranded(backlog.Carrier)
 		e := &exits{stranding.Why, table.RemovedFrom(carrier), table.StandIns(carrier), table.Rules}
@@ -83,7 +83,7 @@ func (s *Service) Reroute(ctx context.Context, stranded func(carrier string) Str
 // resume starts again if there may be anything new to move.
 func (w sweep) resume(messages int, e *exits) sweep {
 	idle := time.Since(w.ended)
-	changed := (messages > w.left && (!w.warned || idle > rewarnAfter)) || (messages != w.left && idle > rereadAfter)
+	changed := (messages > w.left && idle > rereadGrown) || (messages < w.left && idle > rereadShrunk)
 	if e.equal(w.exits) && (w.ended.IsZero() || !changed) {
 		return w
 	}

@@ -1,0 +1,274 @@
+package routing
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+)
+
+// conduct is how a carrier treats one country.
+type conduct struct {
+	refused, undelivered, lost float64
+	response, latency          time.Duration // a receipt takes from half to one and a half of latency
+	batch                      time.Duration // receipts are held until a multiple of this
+	failuresOnly               bool
+}
+
+var ordinary = conduct{refused: 0.01, undelivered: 0.05, lost: 0.02, response: 50 * time.Millisecond, latency: time.Second}
+
+// world sends steady traffic through a primary and a backup on a clock of its own, with the
+// default settings and the daemon's delays in counting and judging.
+type world struct {
+	t        *testing.T
+	random   *rand.Rand
+	now      time.Time
+	rate     int // a second, for each country
+	carriers []Carrier
+	primary  map[string]conduct // by country; the backup is ordinary
+	excused  time.Time
+
+	health   Healths
+	slots    map[Route][]Slot
+	receipts map[int64][]receipt // by the second in which they come
+	phases   []Phase             // that the primary entered
+	share    map[string]float64  // of the primary in the last second, by country
+}
+
+type receipt struct {
+	route             Route
+	accepted          time.Time
+	failed, unawaited bool
+}
+
+func newWorld(t *testing.T, rate int, primary map[string]conduct) *world {
+	t.Parallel()
+	return &world{
+		t: t, random: rand.New(rand.NewPCG(1, 2)), now: noon, rate: rate, carriers: fleet(t, "primary priority: 1", "backup"), primary: primary,
+		health: Healths{}, slots: map[Route][]Slot{}, receipts: map[int64][]receipt{}, share: map[string]float64{},
+	}
+}
+
+func (w *world) slot(route Route, at time.Time) *Counts {
+	start, slots := at.Truncate(SlotTime), w.slots[route]
+	i, found := slices.BinarySearchFunc(slots, start, func(s Slot, t time.Time) int { return s.Start.Compare(t) })
+	if !found {
+		w.slots[route] = slices.Insert(slots, i, Slot{Start: start})
+	}
+	if w.health[route] == nil {
+		w.health[route] = new(NewHealth())
+		w.health[route].StartAt(start)
+	}
+	return &w.slots[route][i].Counts
+}
+
+func (w *world) submit(route Route, how conduct, c *Counts) {
+	c.Submits, c.Answers, c.ResponseSeconds = c.Submits+1, c.Answers+1, c.ResponseSeconds+how.response.Seconds()
+	failed := w.random.Float64() < how.undelivered
+	switch {
+	case w.random.Float64() < how.refused:
+		c.Errors++
+		return
+	case how.failuresOnly:
+		c.Unreported++
+	default:
+		c.Awaited++
+	}
+	if w.random.Float64() >= how.lost && (failed || !how.failuresOnly) {
+		at := w.now.Add(time.Duration((0.5+w.random.Float64())*float64(how.latency)) + how.batch).Truncate(how.batch)
+		w.receipts[at.Unix()] = append(w.receipts[at.Unix()], receipt{route, w.now, failed, how.failuresOnly})
+	}
+}
+
+func (w *world) second() {
+	table, r := Basis{Health: w.health}.Table(w.carriers), request()
+	table.turn.Store(uint64(w.now.Unix()) * 0xD1342543DE82EF95)
+	for _, r.Country = range []string{"ID", "BR"} {
+		primary, used := w.primary[r.Country]
+		w.share[r.Country] = 0
+		for i := 0; used && i < w.rate; i++ {
+			choice, _ := table.Choose(r)
+			route, how := Route{choice.Name, r.Country}, ordinary
+			if choice.Name == "primary" {
+				how = primary
+				w.share[r.Country] += 1 / float64(w.rate)
+			}
+			w.submit(route, how, w.slot(route, w.now))
+		}
+	}
+	w.receive()
+	if w.now = w.now.Add(time.Second); w.now.Unix()%2 == 0 {
+		w.judge()
+	}
+}
+
+func (w *world) receive() {
+	for _, r := range w.receipts[w.now.Unix()] {
+		switch c := w.slot(r.route, r.accepted); {
+		case r.unawaited:
+			c.Bounced++
+		case r.failed:
+			c.Receipted, c.Failed = c.Receipted+1, c.Failed+1
+		default:
+			c.Receipted, c.Delivered = c.Receipted+1, c.Delivered+1
+			c.Latencies.Count(w.now.Sub(r.accepted))
+		}
+	}
+	delete(w.receipts, w.now.Unix())
+}
+
+func (w *world) judge() {
+	for route, h := range w.health {
+		before, slots := h.Phase, w.slots[route]
+		for len(slots) > 0 && slots[0].Start.Before(h.Unjudged()) {
+			slots = slots[1:]
+		}
+		w.slots[route] = slots
+		if h.Judge(Evidence{slots, w.now.Add(-2 * time.Second), w.excused}, defaultRules.Quality); h.Phase != before {
+			w.phases = append(w.phases, h.Phase)
+		}
+	}
+}
+
+func (w *world) pass(d time.Duration) {
+	for range d / time.Second {
+		w.second()
+	}
+}
+
+// until fails the test unless the primary's share of ID comes within the bounds in time.
+func (w *world) until(what string, least, most float64, limit time.Duration) {
+	w.t.Helper()
+	start := w.now
+	for w.second(); w.share["ID"] < least || w.share["ID"] > most; w.second() {
+		if w.now.Sub(start) >= limit {
+			w.t.Fatalf("%s: the share is %.2f after %s; phases %v", what, w.share["ID"], limit, w.phases)
+		}
+	}
+	w.t.Logf("%s after %s", what, w.now.Sub(start))
+}
+
+func (w *world) wantPhases(want ...Phase) {
+	w.t.Helper()
+	if !slices.Equal(w.phases, want) {
+		w.t.Errorf("breakers went through %v, want %v; last cause %q", w.phases, want, w.health[Route{"primary", "ID"}].Why)
+	}
+}
+
+func changed(c conduct, change func(*conduct)) conduct {
+	change(&c)
+	return c
+}
+
+func TestTrafficLeavesAFailingCountryAndReturns(t *testing.T) {
+	failuresOnly := changed(ordinary, func(c *conduct) { c.failuresOnly = true })
+	for name, c := range map[string]struct {
+		usual conduct
+		fault func(*conduct)
+	}{
+		"receipts stop":            {ordinary, func(c *conduct) { c.lost = 1 }},
+		"delivery halves":          {ordinary, func(c *conduct) { c.undelivered = 0.5 }},
+		"answers slow down":        {ordinary, func(c *conduct) { c.response = 5 * time.Second }},
+		"no receipts, and refusal": {changed(failuresOnly, func(c *conduct) { c.lost = 1 }), func(c *conduct) { c.refused = 0.6 }},
+		"more failures reported":   {failuresOnly, func(c *conduct) { c.undelivered = 0.5 }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, 50, map[string]conduct{"ID": c.usual, "BR": c.usual})
+			w.pass(33 * time.Second)
+			w.primary["ID"] = changed(c.usual, c.fault)
+			w.until("90% left", 0, 0.1, time.Minute)
+			w.primary["ID"] = c.usual
+			w.until("all returned", 0.99, 2, 4*time.Minute)
+			w.pass(time.Minute)
+			w.wantPhases(Lowered, Removed, OnTrial, Restoring, Healthy) // and none for BR
+		})
+	}
+}
+
+func TestAnHourOfNoiseSwitchesNothing(t *testing.T) {
+	w := newWorld(t, 100, map[string]conduct{})
+	for range time.Hour / (20 * time.Second) {
+		w.primary["ID"] = conduct{
+			refused: 0.05 * w.random.Float64(), undelivered: 0.02 + 0.13*w.random.Float64(), lost: 0.1 * w.random.Float64(),
+			response: time.Duration(20+w.random.IntN(500)) * time.Millisecond, latency: time.Duration(500+w.random.IntN(3000)) * time.Millisecond,
+		}
+		if w.random.IntN(10) == 0 {
+			w.primary["ID"] = changed(w.primary["ID"], func(c *conduct) { c.batch = 8 * time.Second })
+		}
+		w.pass(20 * time.Second)
+	}
+	w.wantPhases()
+}
+
+func TestWhatIsUsualForARouteIsNoFault(t *testing.T) {
+	for name, habit := range map[string]func(*conduct){
+		"slow receipts":       func(c *conduct) { c.latency = 2 * time.Minute },
+		"very slow receipts":  func(c *conduct) { c.latency = 20 * time.Minute },
+		"receipts in batches": func(c *conduct) { c.batch = time.Minute },
+		"no receipts":         func(c *conduct) { c.lost = 1 },
+		"half the receipts":   func(c *conduct) { c.lost = 0.5 },
+		"poor delivery":       func(c *conduct) { c.undelivered = 0.5 },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, 5, map[string]conduct{"ID": changed(ordinary, habit)})
+			w.pass(40 * time.Minute)
+			w.wantPhases()
+		})
+	}
+}
+
+func TestThinTrafficDrawsNoVerdict(t *testing.T) {
+	w := newWorld(t, 5, map[string]conduct{"ID": ordinary})
+	w.pass(2 * time.Minute)
+	w.rate = 0
+	w.pass(20 * time.Minute)
+	w.primary["ID"] = changed(ordinary, func(c *conduct) { c.lost = 1 })
+	for range 30 {
+		w.rate = 2
+		w.second()
+		w.rate = 0
+		w.pass(time.Minute)
+	}
+	w.wantPhases()
+}
+
+func TestOurOwnTroubleIsExcused(t *testing.T) {
+	w := newWorld(t, 20, map[string]conduct{"ID": ordinary})
+	w.pass(time.Minute)
+	w.primary["ID"], w.excused = changed(ordinary, func(c *conduct) { c.lost = 1 }), w.now.Add(time.Minute)
+	w.pass(time.Minute)
+	w.primary["ID"] = ordinary
+	w.pass(time.Minute)
+	w.wantPhases()
+}
+
+func TestALastingFaultDoesNotFlap(t *testing.T) {
+	w := newWorld(t, 20, map[string]conduct{"ID": ordinary})
+	w.pass(time.Minute)
+	w.primary["ID"] = changed(ordinary, func(c *conduct) { c.undelivered = 0.5 })
+	w.until("90% left", 0, 0.1, time.Minute)
+	var through float64
+	for range 3600 {
+		w.second()
+		through += w.share["ID"] / 3600
+	}
+	if through > 0.01 || slices.Contains(w.phases, Restoring) || len(w.phases) > 24 {
+		t.Errorf("%.1f%% went through the failing route; phases %v", 100*through, w.phases)
+	}
+}
+
+func TestReceiptsThatBecomeSlowerForGoodAreLearned(t *testing.T) {
+	w := newWorld(t, 20, map[string]conduct{"ID": ordinary})
+	w.pass(time.Minute)
+	w.primary["ID"] = changed(ordinary, func(c *conduct) { c.latency = time.Minute })
+	w.until("90% left", 0, 0.1, time.Minute)
+	w.until("all returned", 0.99, 2, 30*time.Minute)
+	w.phases = nil
+	w.pass(30 * time.Minute)
+	w.wantPhases()
+}
+
+func TestARouteThatRefusesFromTheStartIsRemoved(t *testing.T) {
+	w := newWorld(t, 20, map[string]conduct{"ID": changed(ordinary, func(c *conduct) { c.refused = 1 })})
+	w.until("90% left", 0, 0.1, time.Minute)
+}
