@@ -63,7 +63,7 @@ func setScalar(v reflect.Value, text string) error {
 		v.SetBool(b)
 		return err
 	case v.Type() == durationType:
-		d, err := parseDuration(text)
+		d, err := ParseDuration(text)
 		v.SetInt(int64(d))
 		return err
 	case v.Type() == statusType:
@@ -126,8 +126,8 @@ func ParseBool(text string) (bool, error) {
 	return false, fmt.Errorf("%q is neither true nor false", text)
 }
 
-// parseDuration reads what time.ParseDuration does, and whole days such as "3d".
-func parseDuration(text string) (time.Duration, error) {
+// ParseDuration reads what time.ParseDuration does, and whole days such as "3d".
+func ParseDuration(text string) (time.Duration, error) {
 	if number, ok := strings.CutSuffix(text, "d"); ok {
 		if days, err := strconv.ParseUint(number, 10, 16); err == nil {
 			return time.Duration(days) * 24 * time.Hour, nil

@@ -138,6 +138,7 @@ func (d *daemon) start(ctx context.Context, name string) error {
 	d.intake, d.dispatch = intake.New(d.life), dispatch.New(d.life, d.broker)
 	d.receipts, d.inbound = receipts.New(d.life), inbound.New(d.life)
 	d.life.Due.Handle(events.Kind, (&events.Publisher{Broker: d.broker, Accounts: d.life.Accounts, DB: d.db}).Publish)
+	d.startWebhooks()
 	d.fleet = carriers.NewFleet(gateway{d.dispatch, d}, d.log)
 	d.binds = newBinds(d.life, d.fleet, d.profiles)
 	d.receipts.Query = d.fleet.Query
@@ -174,6 +175,7 @@ func (d *daemon) serve(ctx context.Context, reload <-chan os.Signal) {
 	taking.every("find lost dispatches", dispatch.LostInterval, nil, d.dispatch.FindLost)
 	d.startRouting(taking)
 	taking.every("count the backlog", time.Second, nil, d.metrics.countBacklog)
+	d.startPolicy(taking)
 	d.startUpkeep(taking)
 	d.startMoney(taking)
 

@@ -131,6 +131,7 @@ func (a *arrival) identify(accounts *account.Directory, f *fields) *unusable {
 		return &unusable{deadletter.NoRequestID, err.Error()}
 	}
 	if a.source.ReplayOf != 0 {
+		a.rendered = true
 		a.draft.RequestID = deadletter.ReplayID(a.source.ReplayOf, a.draft.RequestID)
 	}
 	return nil

@@ -1,6 +1,7 @@
 package intake
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -92,9 +93,12 @@ func (s *Service) Quote(ctx context.Context, sub Submission) ([]Result, error) {
 		return nil, err
 	}
 	now := time.Now()
-	for _, r := range requests {
-		m := r.draft
-		r.conclude(&m, r.rejected, now)
+	listed, err := s.life.Policy.Get().Listed(ctx, s.life.DB, hopeful(requests, now))
+	if err != nil {
+		return nil, err
+	}
+	for i, r := range requests {
+		r.conclude(&r.draft, cmp.Or(r.rejected, refused(listed[i])), now)
 	}
 	return results, nil
 }

@@ -39,13 +39,16 @@ const (
 	fieldSendAt
 	fieldParams
 	fieldMetadata
+	fieldLanguage
+	fieldTemplateVersion
+	fieldSpread
 	fieldMessages
 	fieldCount
 )
 
 var fieldNames = [fieldCount]string{
 	"version", "account", "class", "request_id", "to", "from", "text", "template", "variables", "binary", "flash",
-	"valid_for", "expires_at", "send_at", "params", "metadata", "messages",
+	"valid_for", "expires_at", "send_at", "params", "metadata", "language", "template_version", "spread", "messages",
 }
 
 func (f field) String() string { return fieldNames[f] }
@@ -194,6 +197,9 @@ func (f *fields) inherit(top *fields) (size int) {
 				shared[g] = nil
 			}
 		}
+	}
+	if f.raw[fieldText] != nil || f.raw[fieldBinary] != nil {
+		shared[fieldVariables], shared[fieldLanguage], shared[fieldTemplateVersion] = nil, nil, nil
 	}
 	for i, value := range shared {
 		if f.raw[i] == nil {

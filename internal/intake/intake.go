@@ -1,5 +1,5 @@
-// Package intake turns requests into messages, in fixed stages: validate, route, price,
-// deduplicate, freeze. A batch of requests is one transaction.
+// Package intake turns requests into messages, in fixed stages: validate, render, split, policy,
+// route, price, deduplicate, caps, freeze. A batch of requests is one transaction.
 package intake
 
 import (
@@ -17,6 +17,7 @@ import (
 	"gatewayd/internal/lifecycle"
 	"gatewayd/internal/message"
 	"gatewayd/internal/money"
+	"gatewayd/internal/policy"
 )
 
 // Service is safe for concurrent use.
@@ -44,20 +45,24 @@ type request struct {
 	draft    message.Message
 	rejected *rejection
 	digest   int64
+	rendered bool    // it replays a message, whose text may have come from a template
 	result   *Result // nil if nobody waits for one
 }
 
 // withFreshSettings calls prepare, and again if it found a fault under settings that turn out to
-// be stale: an account or a price that was added a moment ago must not be missed.
+// be stale: an account, price or template that was added a moment ago must not be missed.
 func (s *Service) withFreshSettings(ctx context.Context, prepare func() (faulty bool)) error {
-	accounts, tariffs := s.life.Accounts.Get(), s.life.Tariffs.Get()
+	settings := func() [4]any {
+		return [...]any{s.life.Accounts.Get(), s.life.Tariffs.Get(), s.life.Policy.Get(), s.life.Templates.Get()}
+	}
+	before := settings()
 	if !prepare() {
 		return nil
 	}
 	if err := s.life.Refresh(ctx); err != nil {
 		return err
 	}
-	if accounts != s.life.Accounts.Get() || tariffs != s.life.Tariffs.Get() {
+	if settings() != before {
 		prepare()
 	}
 	return nil
@@ -67,7 +72,7 @@ func (s *Service) withFreshSettings(ctx context.Context, prepare func() (faulty 
 func (s *Service) prepare(r *request, f *fields, since, now time.Time) {
 	m := &r.draft
 	m.Account = r.account.ID
-	r.rejected = f.validate(m, r.account, since)
+	r.rejected = s.compose(r, f, since, now)
 	r.digest = f.digest(m)
 	if r.rejected != nil {
 		return
@@ -92,6 +97,43 @@ func (s *Service) prepare(r *request, f *fields, since, now time.Time) {
 	}
 }
 
+// compose makes the request's message, and applies the policy that concerns it alone.
+func (s *Service) compose(r *request, f *fields, since, now time.Time) *rejection {
+	m, settings := &r.draft, s.life.Policy.Get().Of(r.account.ID)
+	if rejected := f.validate(m, r.account, since); rejected != nil {
+		return rejected
+	}
+	if rejected := f.render(m, s.life.Templates.Get(), settings.TemplatesOnly && !r.rendered); rejected != nil {
+		return rejected
+	}
+	if rejected := measure(m, r.account); rejected != nil {
+		return rejected
+	}
+	if refusal := settings.Permits(m); refusal != nil {
+		return refused(refusal)
+	}
+	validFor, _ := f.validFor(m.Class) // it has been validated
+	return refused(settings.Postpone(m, validFor, now))
+}
+
+func refused(r *policy.Refusal) *rejection {
+	if r == nil {
+		return nil
+	}
+	return &rejection{r.Reason, r.Detail}
+}
+
+// hopeful lists the drafts that have met no fault and are still valid, with nil for the others.
+func hopeful(requests []*request, now time.Time) []*message.Message {
+	drafts := make([]*message.Message, len(requests))
+	for i, r := range requests {
+		if r.rejected == nil && now.Before(r.draft.ExpiresAt) {
+			drafts[i] = &r.draft
+		}
+	}
+	return drafts
+}
+
 // admit runs the stages that need the database, and leaves the batch for the caller to write.
 func (s *Service) admit(ctx context.Context, tx *db.Tx, requests []*request) (*lifecycle.Batch, []repeat, error) {
 	b := s.life.Begin(tx, len(requests))
@@ -114,6 +156,11 @@ func (s *Service) create(ctx context.Context, tx *db.Tx, b *lifecycle.Batch, fre
 	if err != nil {
 		return err
 	}
+	drafts := hopeful(fresh, b.Now)
+	gate, err := s.life.Policy.Get().Open(ctx, tx, drafts, b.Now)
+	if err != nil {
+		return err
+	}
 	funds, err := lockFunds(ctx, tx, fresh)
 	if err != nil {
 		return err
@@ -123,9 +170,15 @@ func (s *Service) create(ctx context.Context, tx *db.Tx, b *lifecycle.Batch, fre
 	for i, r := range fresh {
 		m = r.draft // the transaction may be tried again
 		rejected := r.rejected
-		if rejected == nil && b.Now.Before(m.ExpiresAt) {
-			if rejected = queue.check(&m, b.Now); rejected == nil {
+		if drafts[i] != nil {
+			if rejected = refused(gate.Check(i, &m)); rejected == nil {
+				rejected = queue.check(&m, b.Now)
+			}
+			if rejected == nil {
 				rejected = funds.freeze(r.account, &m)
+			}
+			if rejected == nil {
+				gate.Use(i)
 			}
 		}
 		outcomes[i] = r.conclude(&m, rejected, b.Now)
@@ -137,7 +190,7 @@ func (s *Service) create(ctx context.Context, tx *db.Tx, b *lifecycle.Batch, fre
 			s.Counted(fresh[i].draft.Class.String(), string(outcome))
 		}
 	})
-	return nil
+	return gate.Close(ctx, tx)
 }
 
 // conclude gives the request's message its first state.

@@ -48,7 +48,7 @@ func (a *arrival) rehearse(accounts *account.Directory, f *fields, now time.Time
 	} else if bad != nil {
 		return errors.New(bad.detail)
 	}
-	if rejected := f.validate(&a.draft, a.account, a.source.Timestamp); rejected != nil {
+	if rejected := cmp.Or(f.validate(&a.draft, a.account, a.source.Timestamp), measure(&a.draft, a.account)); rejected != nil {
 		return errors.New(rejected.detail)
 	}
 	if !now.Before(a.draft.ExpiresAt) {

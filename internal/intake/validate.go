@@ -8,6 +8,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"gatewayd/internal/account"
 	"gatewayd/internal/db"
@@ -70,6 +71,11 @@ func (f *fields) validate(m *message.Message, a *account.Account, since time.Tim
 			return fault
 		}
 	}
+	return nil
+}
+
+// measure counts the segments that are priced.
+func measure(m *message.Message, a *account.Account) *rejection {
 	if m.Binary != nil {
 		m.Segments = text.CountBinary(m.Binary.Header, m.Binary.Data, text.Options{})
 	} else {
@@ -141,8 +147,11 @@ func (f *fields) readContent(m *message.Message) (err error) {
 		return err
 	}
 	switch {
-	case f.raw[fieldTemplate] != nil || f.raw[fieldVariables] != nil:
-		return errors.New("template: the account has no such template; send text instead")
+	case f.raw[fieldTemplate] != nil && (m.Text != "" || m.Binary != nil):
+		return errors.New("template: cannot be given with text or binary")
+	case f.raw[fieldTemplate] != nil:
+	case f.raw[fieldVariables] != nil || f.raw[fieldLanguage] != nil || f.raw[fieldTemplateVersion] != nil:
+		return errors.New("template: is missing, and variables, language and template_version need one")
 	case m.Binary != nil && m.Text != "":
 		return errors.New("binary: cannot be given with text")
 	case m.Binary != nil && len(m.Binary.Data) == 0:
@@ -177,10 +186,19 @@ func (f *fields) readTimes(m *message.Message, since time.Time) error {
 	if !sendAt.IsZero() {
 		since = sendAt
 	}
-	validity, err := f.validFor(m.Class)
-	switch {
-	case err != nil:
+	validity, badValidity := f.validFor(m.Class)
+	spread, badSpread := f.duration(fieldSpread)
+	if err := errors.Join(badValidity, badSpread); err != nil {
 		return err
+	}
+	if spread > 0 { // the request id picks the moment, so every node picks the same
+		if !expiresAt.IsZero() && !expiresAt.After(since.Add(spread)) {
+			return errors.New("expires_at: is not after the end of spread")
+		}
+		since = since.Add(time.Duration(xxhash.Sum64String(m.RequestID) % uint64(spread)))
+		sendAt = since
+	}
+	switch {
 	case expiresAt.IsZero():
 		expiresAt = since.Add(validity)
 	case f.raw[fieldValidFor] != nil:
@@ -194,16 +212,25 @@ func (f *fields) readTimes(m *message.Message, since time.Time) error {
 	return nil
 }
 
+// validFor is 0 for a request that fixes its expiry instead.
 func (f *fields) validFor(class message.Class) (time.Duration, error) {
-	if f.raw[fieldValidFor] == nil {
+	if f.raw[fieldValidFor] == nil && f.raw[fieldExpiresAt] == nil {
 		return class.DefaultValidity(), nil
 	}
-	written, _ := f.text(fieldValidFor)
-	validity, err := time.ParseDuration(written)
-	if err != nil || validity <= 0 || validity > maxValidity {
-		return 0, errors.New(`valid_for: must be a duration such as "90s", "15m" or "48h", above zero and at most "720h"`)
+	return f.duration(fieldValidFor)
+}
+
+// duration returns such a field, or 0 if it is absent.
+func (f *fields) duration(name field) (time.Duration, error) {
+	if f.raw[name] == nil {
+		return 0, nil
 	}
-	return validity, nil
+	written, _ := f.text(name)
+	d, err := time.ParseDuration(written)
+	if err != nil || d <= 0 || d > maxValidity {
+		return 0, fmt.Errorf(`%s: must be a duration such as "90s", "15m" or "48h", above zero and at most "720h"`, name)
+	}
+	return d, nil
 }
 
 func (f *fields) readMetadata(m *message.Message) error {
@@ -227,14 +254,17 @@ func (f *fields) digest(m *message.Message) int64 {
 	var h xxhash.Digest
 	h.Reset()
 	_, _ = h.WriteString(m.Class.String() + " " + m.To)
-	for name := fieldFrom; name <= fieldMetadata; name++ {
+	if f.checkObject() != nil { // a request whose unknown field was taken out is another request
+		_, _ = h.WriteString("malformed")
+	}
+	for name := fieldFrom; name < fieldMessages; name++ {
 		value := f.raw[name]
 		if value == nil {
 			continue
 		}
 		if value.Kind() == '{' || strings.ContainsRune(string(value), '\\') {
 			value = value.Clone()
-			_ = value.Canonicalize() // a value that it refuses counts as written
+			_ = value.Canonicalize(jsontext.CanonicalizeRawInts(false)) // a value that it refuses counts as written
 		}
 		_, _ = h.WriteString(name.String())
 		_, _ = h.Write(value)

@@ -15,7 +15,9 @@ import (
 	"gatewayd/internal/db"
 	"gatewayd/internal/due"
 	"gatewayd/internal/message"
+	"gatewayd/internal/policy"
 	"gatewayd/internal/stats"
+	"gatewayd/internal/template"
 	"gatewayd/routing"
 )
 
@@ -32,14 +34,16 @@ func DispatchKey(carrier string, class message.Class) string { return class.Stri
 
 // Lifecycle is what the workflows share: the store, and the live values that decisions read.
 type Lifecycle struct {
-	DB       *db.DB
-	Due      *due.Table
-	Node     *cluster.Node
-	IDs      *message.IDSource
-	Accounts *db.Live[account.Directory]
-	Tariffs  *db.Live[billing.Tariffs]
-	Routes   atomic.Pointer[routing.Table]
-	Quality  stats.QualityMeter
+	DB        *db.DB
+	Due       *due.Table
+	Node      *cluster.Node
+	IDs       *message.IDSource
+	Accounts  *db.Live[account.Directory]
+	Tariffs   *db.Live[billing.Tariffs]
+	Policy    *db.Live[policy.Book]
+	Templates *db.Live[template.Library]
+	Routes    atomic.Pointer[routing.Table]
+	Quality   stats.QualityMeter
 	// Changed is called after the commit for each message whose state or charge changed.
 	Changed func(before message.State, m *message.Message)
 }
@@ -48,15 +52,17 @@ type Lifecycle struct {
 func New(d *db.DB, node *cluster.Node) *Lifecycle {
 	return &Lifecycle{
 		DB: d, Due: due.New(d, node.ID), Node: node, IDs: message.NewIDSource(node.ID),
-		Accounts: db.NewLive(d, account.Topic, account.LoadDirectory),
-		Tariffs:  db.NewLive(d, billing.Topic, billing.TariffLoader()),
-		Changed:  func(message.State, *message.Message) {},
+		Accounts:  db.NewLive(d, account.Topic, account.LoadDirectory),
+		Tariffs:   db.NewLive(d, billing.Topic, billing.TariffLoader()),
+		Policy:    db.NewLive(d, policy.Topic, policy.Load),
+		Templates: db.NewLive(d, template.Topic, template.Load),
+		Changed:   func(message.State, *message.Message) {},
 	}
 }
 
-// Refresh picks up changes to accounts and rates.
+// Refresh picks up changes to accounts, rates, policy and templates.
 func (l *Lifecycle) Refresh(ctx context.Context) error {
-	return errors.Join(l.Accounts.Refresh(ctx), l.Tariffs.Refresh(ctx))
+	return errors.Join(l.Accounts.Refresh(ctx), l.Tariffs.Refresh(ctx), l.Policy.Refresh(ctx), l.Templates.Refresh(ctx))
 }
 
 // Account finds a message's account, even one that another node saw first.

@@ -21,6 +21,24 @@ const (
 	Withdrawn         Reason = "withdrawn"
 )
 
+// Reasons that an account's policy and templates give.
+const (
+	Blocked             Reason = "blocked"
+	CountryNotAllowed   Reason = "country_not_allowed"
+	SenderNotAllowed    Reason = "sender_not_allowed"
+	ContentNotAllowed   Reason = "content_not_allowed"
+	QuietHours          Reason = "quiet_hours"
+	Duplicate           Reason = "duplicate"
+	FrequencyLimit      Reason = "frequency_limit"
+	RangeLimit          Reason = "range_limit"
+	QuotaExceeded       Reason = "quota_exceeded"
+	RateLimit           Reason = "rate_limit"
+	UnknownTemplate     Reason = "unknown_template"
+	TemplateNotApproved Reason = "template_not_approved"
+	TemplateRequired    Reason = "template_required"
+	InvalidVariable     Reason = "invalid_variable"
+)
+
 // Reasons that stand for a carrier's answer. The first four are used when no code says more.
 const (
 	CarrierRejected   Reason = "carrier_rejected"
@@ -58,6 +76,20 @@ var Reasons = []struct {
 	{InsufficientFunds, "the account cannot pay for the message"},
 	{BacklogFull, "more is waiting than can be sent within the message's validity"},
 	{OptedOut, "the recipient has opted out"},
+	{Blocked, "the number is on a block list"},
+	{CountryNotAllowed, "the account may not send to that country"},
+	{SenderNotAllowed, "a rule for the country and class does not allow the sender"},
+	{ContentNotAllowed, "a rule for the country and class does not allow the text"},
+	{QuietHours, "the recipient's quiet hours leave no time to send the message"},
+	{Duplicate, "the same text went to the same number a short time before"},
+	{FrequencyLimit, "the number has had as many messages of the class as are allowed"},
+	{RangeLimit, "the range of numbers has had as many messages as are allowed"},
+	{QuotaExceeded, "the account's daily quota is used up"},
+	{RateLimit, "at the account's rate, the message would not be sent within its validity"},
+	{UnknownTemplate, "the account has no such template or version"},
+	{TemplateNotApproved, "the template has no version that may be used"},
+	{TemplateRequired, "the account may only send approved templates"},
+	{InvalidVariable, "a variable of the template is missing, empty, too long or unknown"},
 	{ValidityPassed, "the validity passed before the message was sent"},
 	{RetriesExhausted, "the carrier kept refusing for a temporary cause"},
 	{NoReceipt, "the carrier accepted the message but sent no final receipt in time"},

@@ -1,0 +1,36 @@
+package policy
+
+import (
+	"errors"
+	"io"
+
+	"gatewayd/internal/phone"
+	"gatewayd/internal/sheet"
+)
+
+var numberColumn = sheet.Field{Name: "number", Headings: [][]string{
+	{"msisdn", "mobile", "mobile number", "mobile phone", "cell", "cell phone", "recipient", "to"},
+	{"phone", "phone number", "phone no", "telephone", "tel", "numbers"},
+}}
+
+// ReadNumbers returns the international digits in a file's number column. With a homeCountry, a
+// number without "+" or "00" is read as dialled there. Any bad row makes it an error.
+func ReadNumbers(file io.Reader, homeCountry string, columns map[string]string, worksheet string) (numbers []string, err error) {
+	rows, err := sheet.Open(file, sheet.Options{
+		Fields: []sheet.Field{numberColumn}, Needs: [][]string{{numberColumn.Name}}, Columns: columns, Worksheet: worksheet,
+	})
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var problems sheet.Problems
+	for row, err := range rows.Rows() {
+		if err != nil {
+			return nil, errors.Join(problems.Err(), err)
+		}
+		number, err := phone.Parse(sheet.Code(row.Get(numberColumn.Name)), homeCountry)
+		problems.Add(row.Line, err)
+		numbers = append(numbers, number.Digits)
+	}
+	return numbers, problems.Err()
+}
