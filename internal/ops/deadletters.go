@@ -168,7 +168,8 @@ func (r Replay) planBody(ctx context.Context, d *db.DB, accounts *account.Direct
 		return "", err
 	}
 	if l.Kind == deadletter.KindEvent {
-		plan.Row(l.DueKind, l.DueKey, time.Time{}).Payload = append(body, '\n')
+		row := plan.Row(l.DueKind, l.DueKey, time.Time{})
+		row.Payload = append(append(row.Payload, body...), '\n')
 		return "", nil
 	}
 	class, err := message.ParseClass(l.Class)
