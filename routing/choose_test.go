@@ -253,6 +253,12 @@ func TestFaultyRulesAreNamed(t *testing.T) {
 	}
 }
 
+func TestAnEmptyFileDropsNoRules(t *testing.T) {
+	if _, err := loadText(t, "\n", nil); err == nil || !strings.Contains(err.Error(), "is empty") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestTheExampleIsValid(t *testing.T) {
 	rules, err := load("../configs/routing.yaml", []*carriers.Profile{fleet(t, "sim")[0].Profile})
 	if err != nil || rules.Quality != defaultRules.Quality || rules.Score != defaultRules.Score {

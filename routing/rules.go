@@ -1,6 +1,7 @@
 package routing
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -98,7 +99,14 @@ func load(path string, profiles []*carriers.Profile) (*Rules, error) {
 	for _, p := range profiles {
 		r.carriers = append(r.carriers, p.Name)
 	}
-	if err := config.Read(path, r); err != nil {
+	text, err := config.ReadText(path)
+	if err != nil {
+		return nil, fmt.Errorf("routing_file: %w", err)
+	}
+	if len(bytes.TrimSpace(text)) == 0 { // a failed copy must not drop every rule
+		return nil, &config.FileError{File: path, Text: `is empty: for no rules, write "rules: []"`}
+	}
+	if err := config.Parse(path, text, r); err != nil {
 		return nil, err
 	}
 	return r, nil
@@ -135,7 +143,7 @@ func (r *Rules) Check() error {
 }
 
 // A rule's name is stored with each of its messages.
-var ruleName = regexp.MustCompile(`^\PC{0,32}$`)
+var ruleName = regexp.MustCompile(`^\P{Cc}{0,32}$`)
 
 // Check settles the strategy.
 func (r *Rule) Check() error {
