@@ -106,6 +106,7 @@ linters:
             - "${base-path}/internal/inbound/**"
             - "${base-path}/internal/campaign/**"
             - "${base-path}/internal/report/**"
+            - "${base-path}/internal/reconcile/**"
             - "${base-path}/internal/retention/**"
           allow:
             [gatewayd/smpp, gatewayd/internal/message, gatewayd/internal/money, gatewayd/internal/phone,
@@ -115,7 +116,7 @@ linters:
              gatewayd/internal/events, gatewayd/internal/deadletter, gatewayd/internal/policy,
              gatewayd/internal/template, gatewayd/internal/stats, gatewayd/internal/lifecycle,
              gatewayd/internal/intake, gatewayd/internal/dispatch, gatewayd/internal/receipts,
-             gatewayd/internal/inbound, gatewayd/internal/campaign, gatewayd/internal/report,
+             gatewayd/internal/inbound, gatewayd/internal/campaign, gatewayd/internal/report, gatewayd/internal/reconcile,
              gatewayd/internal/retention]
           deny:
             - {pkg: gatewayd/, desc: it belongs to a later layer}
@@ -135,7 +136,7 @@ linters:
              gatewayd/internal/events, gatewayd/internal/deadletter, gatewayd/internal/policy,
              gatewayd/internal/template, gatewayd/internal/stats, gatewayd/internal/lifecycle,
              gatewayd/internal/intake, gatewayd/internal/dispatch, gatewayd/internal/receipts,
-             gatewayd/internal/inbound, gatewayd/internal/campaign, gatewayd/internal/report,
+             gatewayd/internal/inbound, gatewayd/internal/campaign, gatewayd/internal/report, gatewayd/internal/reconcile,
              gatewayd/internal/retention, gatewayd/internal/ops, gatewayd/internal/api, gatewayd/internal/console,
              gatewayd/internal/sim]
           deny:

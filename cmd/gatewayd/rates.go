@@ -71,10 +71,12 @@ type ratesImportCmd struct {
 	DecimalMark   string          `enum:",point,comma" default:"" placeholder:"point|comma" help:"How to read 1,234."`
 }
 
+var decimalMarks = map[string]string{"point": ".", "comma": ","}
+
 func (c *ratesImportCmd) format() (f billing.FileFormat, err error) {
 	f = billing.FileFormat{
 		Columns: c.Column, Worksheet: c.Worksheet, Currency: c.Currency, Cents: c.Cents, DateOrder: c.DateOrder,
-		DecimalMark: map[string]string{"point": ".", "comma": ","}[c.DecimalMark],
+		DecimalMark: decimalMarks[c.DecimalMark],
 	}
 	if f.Zone, err = time.LoadLocation(c.Timezone); err != nil {
 		return f, fmt.Errorf("--timezone: %w", err)

@@ -1,3 +1,219 @@
 package main
 
-type financeCommands struct{}
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"gatewayd/internal/account"
+	"gatewayd/internal/billing"
+	"gatewayd/internal/db"
+	"gatewayd/internal/message"
+	"gatewayd/internal/money"
+	"gatewayd/internal/phone"
+	"gatewayd/internal/report"
+	"gatewayd/internal/stats"
+)
+
+type financeCommands struct {
+	Report struct {
+		Statement statementCmd `cmd:"" help:"An account's credits, charges and balance, by the time of posting."`
+		Traffic   trafficCmd   `cmd:"" help:"Messages, delivery rate, revenue, cost and margin."`
+		Failures  failuresCmd  `cmd:"" help:"The top reasons for failure, and their trend."`
+		Messages  messagesCmd  `cmd:"" help:"One CSV row for each message."`
+	} `cmd:"" help:"Statements, traffic and margin, failures, and records of messages."`
+	Reconcile reconcileCmd `cmd:"" help:"Compare a carrier's invoice or records with ours."`
+}
+
+type periodFlags struct {
+	Month    string `placeholder:"2027-01" help:"The month."`
+	From     string `placeholder:"2027-01-01" help:"Or the first day."`
+	To       string `placeholder:"2027-01-31" help:"The last day, which is included."`
+	Timezone string `default:"UTC" placeholder:"ZONE" help:"The zone of the days, such as Asia/Jakarta (default: UTC)."`
+}
+
+func (f periodFlags) period() (report.Period, error) {
+	zone, err := time.LoadLocation(f.Timezone)
+	if err != nil {
+		return report.Period{}, fmt.Errorf("--timezone: %w", err)
+	}
+	return report.ParsePeriod(f.Month, f.From, f.To, time.Now().In(zone))
+}
+
+type messageChoice struct {
+	periodFlags
+	Account string         `placeholder:"NAME" help:"Only this account."`
+	Carrier string         `placeholder:"NAME" help:"Only this carrier."`
+	Country string         `placeholder:"ISO" help:"Only this country."`
+	Network string         `placeholder:"MCC-MNC" help:"Only this network, such as 510-10."`
+	Class   *message.Class `placeholder:"CLASS" help:"Only otp, transactional or marketing."`
+}
+
+func (c *messageChoice) request(ctx context.Context, app *app, by []stats.Dimension) (d *db.DB, r report.Request, err error) {
+	r = report.Request{By: by, Filter: stats.Filter{Carrier: c.Carrier, Class: c.Class}}
+	if r.Period, err = c.period(); err != nil {
+		return nil, r, err
+	}
+	if c.Country != "" {
+		if r.Country, err = phone.ParseCountry(c.Country); err != nil {
+			return nil, r, fmt.Errorf("--country: %w", err)
+		}
+	}
+	if c.Network != "" {
+		mcc, mnc, _ := strings.Cut(c.Network, "-")
+		if !phone.IsDigits(mcc) || !phone.IsDigits(mnc) {
+			return nil, r, errors.New("--network is an MCC and MNC, such as 510-10")
+		}
+		r.Network = phone.NetworkName(mcc, mnc)
+	}
+	if c.Account == "" {
+		d, err = app.database(ctx)
+		return d, r, err
+	}
+	d, a, err := app.account(ctx, c.Account)
+	if err == nil {
+		r.Account = a.ID
+	}
+	return d, r, err
+}
+
+type statementCmd struct {
+	Account string `arg:"" help:"The account's name."`
+	periodFlags
+	tableFormat
+}
+
+func (c *statementCmd) Run(ctx context.Context, app *app) error {
+	period, err := c.period()
+	if err != nil {
+		return err
+	}
+	d, a, err := app.account(ctx, c.Account)
+	if err != nil {
+		return err
+	}
+	s, err := billing.StatementOf(ctx, d, a, period.Days())
+	if err != nil {
+		return err
+	}
+	t := table{
+		title: fmt.Sprintf("Statement of %s, %s", a.Name, period),
+		texts: []string{"day", "kind", "reference", "currency"}, values: []string{"entry", "messages", "amount", "balance"},
+		notes: []string{fmt.Sprintf("Credits %s, reversals %s, charges %s, adjustments %s.", s.Credits, s.Reversals, s.Charges, s.Adjustments)},
+	}
+	t.add(period.Day(s.From), "opening", "", s.Currency, "", "", "", s.Opening.String())
+	for _, l := range s.Lines {
+		t.add(l.Day, l.Kind, l.Reference, s.Currency, blankZero(l.Entry), blankZero(l.Messages), l.Amount.String(), l.Balance.String())
+	}
+	t.add(period.Day(s.Until.Add(-1)), "closing", "", s.Currency, "", "", "", s.Closing.String())
+	return c.print(app, s, &t)
+}
+
+type trafficCmd struct {
+	By       []stats.Dimension `default:"day" enum:"day,account,carrier,country,network,class" placeholder:"WHAT" help:"Any of day (the default), account, carrier, country, network and class."`
+	Currency string            `placeholder:"CODE" help:"Convert all money to this currency. By default it is in each account's."`
+	messageChoice
+	tableFormat
+}
+
+func (c *trafficCmd) Run(ctx context.Context, app *app) error {
+	d, request, err := c.request(ctx, app, c.By)
+	if err == nil && c.Currency != "" {
+		c.Currency, err = account.ParseCurrency(c.Currency)
+	}
+	if err != nil {
+		return err
+	}
+	traffic, err := report.ReadTraffic(ctx, d, request, c.Currency)
+	if err != nil {
+		return err
+	}
+	t := table{
+		title: "Traffic, " + request.Period.String(), notes: traffic.Notes, texts: append(headings(c.By), "currency"),
+		values: strings.Fields("messages delivered sent failed unknown unsent open delivery_rate segments revenue cost margin"),
+	}
+	for _, row := range traffic.Rows {
+		t.add(trafficCells(row.Values(c.By), row)...)
+	}
+	for _, row := range traffic.Totals {
+		if group := row.Values(c.By); !c.CSV && len(group) > 0 {
+			group[0] = "total"
+			t.add(trafficCells(group, row)...)
+		}
+	}
+	return c.print(app, traffic, &t)
+}
+
+func trafficCells(group []string, r *report.TrafficRow) []string {
+	orUnknown := func(a *money.Amount) string {
+		if a == nil {
+			return "unknown"
+		}
+		return a.String()
+	}
+	rate := ""
+	if r.DeliveryRate != nil {
+		rate = fmt.Sprintf("%.1f%%", 100**r.DeliveryRate)
+	}
+	return slices.Concat(group, []string{r.Currency}, counts(r.Messages, r.Delivered, r.Sent, r.Failed, r.Unknown, r.Unsent, r.Open),
+		[]string{rate}, counts(r.Segments), []string{r.Revenue.String(), orUnknown(r.Cost), orUnknown(r.Margin)})
+}
+
+type failuresCmd struct {
+	By  []stats.Dimension `default:"reason" enum:"reason,error,account,carrier,country,network,class" placeholder:"WHAT" help:"Any of reason (the default), error, account, carrier, country, network and class."`
+	Top uint16            `default:"20" help:"How many to list."`
+	messageChoice
+	tableFormat
+}
+
+func (c *failuresCmd) Run(ctx context.Context, app *app) error {
+	d, request, err := c.request(ctx, app, c.By)
+	if err != nil {
+		return err
+	}
+	failures, err := report.ReadFailures(ctx, d, request, int(c.Top))
+	if err != nil {
+		return err
+	}
+	t := table{title: "Failures, " + request.Period.String(), texts: headings(c.By), values: []string{"messages", "previous", "share", "by_day"}}
+	for _, f := range failures {
+		t.add(slices.Concat(f.Values(c.By), counts(f.Messages, f.Previous),
+			[]string{fmt.Sprintf("%.1f%%", 100*f.Share), strings.Join(counts(f.ByDay...), " ")})...)
+	}
+	return c.print(app, failures, &t)
+}
+
+type messagesCmd struct{ messageChoice }
+
+func (c *messagesCmd) Run(ctx context.Context, app *app) error {
+	d, request, err := c.request(ctx, app, nil)
+	if err != nil {
+		return err
+	}
+	return report.WriteMessages(ctx, d, request, app.out)
+}
+
+func headings(by []stats.Dimension) (names []string) {
+	for _, d := range by {
+		names = append(names, string(d))
+	}
+	return names
+}
+
+func counts[N ~int | ~int64](numbers ...N) (cells []string) {
+	for _, n := range numbers {
+		cells = append(cells, strconv.FormatInt(int64(n), 10))
+	}
+	return cells
+}
+
+func blankZero[N ~int | ~int64](n N) string {
+	if n == 0 {
+		return ""
+	}
+	return counts(n)[0]
+}

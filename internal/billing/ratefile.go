@@ -13,7 +13,7 @@ import (
 	"gatewayd/internal/sheet"
 )
 
-// maxFileRows bounds a rate sheet or network table, which is held in memory.
+// maxFileRows bounds a rate sheet, network table or invoice, which is held in memory.
 const maxFileRows = 1_000_000
 
 // FileFormat is what the user says about a file that does not speak for itself.
@@ -87,7 +87,7 @@ func readRateFile(file io.Reader, format FileFormat) (*rateFile, error) {
 		r.dates.Learn(row.Get("effective_from"))
 		r.dates.Learn(row.Get("effective_to"))
 	}
-	if err := r.readHeading(table); err != nil {
+	if err := r.readHeading(table.Heading("price"), table.Titles); err != nil {
 		return nil, err
 	}
 	f := &rateFile{currency: r.Currency}

@@ -8,9 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shopspring/decimal"
+
 	"gatewayd/internal/account"
 	"gatewayd/internal/money"
-	"gatewayd/internal/sheet"
 )
 
 var (
@@ -22,13 +23,12 @@ var (
 )
 
 // readHeading takes in what the price's heading and the title rows say of the whole file.
-func (r *rateReader) readHeading(table *sheet.Reader) error {
-	heading := table.Heading("price")
-	if !r.Cents && (inCents.MatchString(heading) || slices.ContainsFunc(table.Titles, titleInCents.MatchString)) {
+func (r *rateReader) readHeading(heading string, titles []string) error {
+	if !r.Cents && (inCents.MatchString(heading) || slices.ContainsFunc(titles, titleInCents.MatchString)) {
 		return errors.New("the sheet says that its prices are in cents: give --cents")
 	}
 	named := headingCurrency.FindAllStringSubmatch(heading, -1)
-	for _, title := range table.Titles {
+	for _, title := range titles {
 		named = append(named, titleCurrency.FindAllStringSubmatch(title, -1)...)
 		if m := titleDate.FindStringSubmatch(title); m != nil && r.From.IsZero() {
 			var err error
@@ -64,27 +64,34 @@ func (r *rateReader) readPrice(cell string, f *fileRow) (money.Amount, error) {
 	if cell == "" {
 		return 0, errors.New(`the cell is empty: give a price, or "end" to end the rate`)
 	}
-	number, currency := splitPrice(cell)
-	if currency != "" {
-		if err := f.noteCurrency(currency); err != nil {
-			return 0, err
-		}
-	}
-	value, err := r.numbers.Parse(number)
+	value, err := r.readMoney(cell, f)
 	if err != nil {
 		return 0, err
-	}
-	if value.IsNegative() {
-		return 0, fmt.Errorf("%s is negative", value)
-	}
-	if r.Cents {
-		value = value.Shift(-2)
 	}
 	price, err := money.FromDecimal(value)
 	if price > maxPrice {
 		return 0, fmt.Errorf("%s is above the limit of %s for a segment", price, maxPrice)
 	}
 	return price, err
+}
+
+func (r *rateReader) readMoney(cell string, f *fileRow) (value decimal.Decimal, err error) {
+	number, currency := splitPrice(cell)
+	if currency != "" {
+		if err := f.noteCurrency(currency); err != nil {
+			return value, err
+		}
+	}
+	if value, err = r.numbers.Parse(number); err != nil {
+		return value, err
+	}
+	if value.IsNegative() {
+		return value, fmt.Errorf("%s is negative", value)
+	}
+	if r.Cents {
+		value = value.Shift(-2)
+	}
+	return value, nil
 }
 
 // maxPrice keeps the sum over a batch of long messages far from overflow.

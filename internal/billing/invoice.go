@@ -1,0 +1,200 @@
+package billing
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"gatewayd/internal/phone"
+	"gatewayd/internal/sheet"
+)
+
+// Invoice is a carrier's own records of what it charges.
+type Invoice struct {
+	PerMessage bool // or else each record sums up a day and destination
+	HasStatus  bool
+	Records    []Record
+	Notes      []string
+}
+
+// Record is a row of an Invoice. What the file does not say is zero.
+type Record struct {
+	Line          int
+	At            time.Time
+	DayOnly       bool // At has no time of day
+	ID, To        string
+	Destination   string // of a sum, written as in a Row
+	Segments      int
+	Amount        decimal.NullDecimal // for the whole row, with all of the carrier's decimals
+	Currency      string
+	Status, Error string
+}
+
+var invoiceFields = slices.Concat(networkFields, []sheet.Field{
+	prefixField, countryFields[1],
+	{Name: "country", Headings: [][]string{{"country name", "destination country"}}},
+	{Name: "destination"}, // a number or a country
+	{Name: "message_id", Headings: [][]string{{"msgid", "smsc id", "smsc message id", "carrier id", "sms id"}, {"id"}}},
+	{Name: "to", Headings: [][]string{{"msisdn", "recipient", "destination number", "destination addr", "destination address", "phone", "phone number"}, {"number"}}},
+	{Name: "date", Headings: [][]string{{"ts submit", "submit time", "submit date", "submitted", "submitted at", "sent at", "date sent"}, {"timestamp", "datetime", "day"}, {"time"}}},
+	{Name: "segments", Headings: [][]string{{"parts", "part count", "sms count", "message parts"}, {"count", "quantity", "qty", "volume"}, {"messages", "sms"}}},
+	{Name: "amount", Headings: [][]string{{"cost val", "total cost", "total price", "total amount", "total"}, {"cost", "charge", "charged"}}},
+	{Name: "rate", Headings: [][]string{{"unit price", "unit cost", "price per sms", "price per segment", "rate per sms"}}},
+	{Name: "price"}, // either of the two
+	{Name: "currency", Headings: [][]string{{"cost cur", "currency code", "cur", "ccy"}}},
+	{Name: "status", Headings: [][]string{{"delivery status", "dlr status", "stat", "state"}}},
+	{Name: "error", Headings: [][]string{{"err", "error code"}}},
+})
+
+var invoiceNeeds = [][]string{
+	{"message_id", "date"}, {"message_id", "to"}, {"message_id", "status"}, {"message_id", "amount"}, {"message_id", "price"},
+	{"to", "date"}, {"destination", "date"}, {"date", "segments"}, {"country", "segments"}, {"destination", "segments"},
+}
+
+var writtenNumber = regexp.MustCompile(`^\+?[\d ().-]{7,}$`)
+
+// ReadInvoice reads the whole file or refuses it. FileFormat.From is not used.
+func ReadInvoice(file io.Reader, format FileFormat) (*Invoice, error) {
+	table, rows, err := readTable(file, format, invoiceFields, invoiceNeeds)
+	if err != nil {
+		return nil, err
+	}
+	r := invoiceReader{rateReader{format, table.Numbers(format.DecimalMark), table.Dates(format.DateOrder, format.Zone)}, table}
+	r.From = time.Now() // so that no title is read for it
+	invoice := &Invoice{PerMessage: r.has("message_id") || r.has("to"), HasStatus: r.has("status")}
+	for _, row := range rows {
+		for _, field := range [...]string{"amount", "rate", "price"} {
+			number, _ := splitPrice(row.Get(field))
+			r.numbers.Learn(number)
+		}
+		r.dates.Learn(row.Get("date"))
+		invoice.PerMessage = invoice.PerMessage || writtenNumber.MatchString(sheet.Code(row.Get("destination")))
+	}
+	if err := r.readHeading(cmp.Or(table.Heading("amount"), table.Heading("rate"), table.Heading("price")), table.Titles); err != nil {
+		return nil, err
+	}
+	var problems sheet.Problems
+	for _, row := range rows {
+		if summary.MatchString(cmp.Or(row.Cells...)) || isRemark(row) {
+			invoice.Notes = append(invoice.Notes, fmt.Sprintf("Row %d was skipped as a remark: %.60q", row.Line, cmp.Or(row.Cells...)))
+			continue
+		}
+		record := Record{Line: row.Line, Status: row.Get("status"), Error: sheet.Code(row.Get("error"))}
+		problems.Add(row.Line, cmp.Or(r.readDate(row, &record), r.readSubject(row, &record, invoice.PerMessage),
+			r.readSegments(row, &record, invoice.PerMessage), r.readAmount(row, &record)))
+		invoice.Records = append(invoice.Records, record)
+	}
+	if len(invoice.Records) == 0 {
+		return nil, errors.New("the file has a header but no records")
+	}
+	return invoice, problems.Err()
+}
+
+type invoiceReader struct {
+	rateReader
+	table *sheet.Reader
+}
+
+func (r *invoiceReader) has(field string) bool { return r.table.Heading(field) != "" }
+
+func (r *invoiceReader) readDate(row sheet.Row, record *Record) (err error) {
+	if r.has("date") {
+		record.At, err = r.dates.Parse(row.Get("date"))
+		hour, minute, second := record.At.Clock()
+		record.DayOnly = hour+minute+second == 0
+	}
+	return err
+}
+
+var scientific = regexp.MustCompile(`^\d([.,]\d+)?[eE]\+\d+$`)
+
+func (r *invoiceReader) readSubject(row sheet.Row, record *Record, perMessage bool) error {
+	if !perMessage {
+		return r.readDestination(row, record)
+	}
+	record.ID = strings.TrimPrefix(sheet.Code(row.Get("message_id")), "'")
+	to := sheet.Code(cmp.Or(row.Get("to"), row.Get("destination")))
+	if writtenNumber.MatchString(to) {
+		record.To = strings.TrimLeft(prefixMarks.Replace(strings.ReplaceAll(to, ".", "")), "0")
+	}
+	switch {
+	case scientific.MatchString(record.ID) || scientific.MatchString(to):
+		return errors.New("a spreadsheet has put the id or number in scientific notation, which drops digits: use the carrier's own file")
+	case record.ID == "" && record.To == "":
+		return errors.New("the row has neither a message id nor a phone number")
+	}
+	return nil
+}
+
+func (r *invoiceReader) readDestination(row sheet.Row, record *Record) (err error) {
+	record.Destination = anywhere
+	if slices.ContainsFunc([]string{"country", "iso", "prefix", "mcc", "mccmnc"}, r.has) {
+		destinations, err := readDestinations(row)
+		if err != nil || len(destinations) != 1 {
+			return cmp.Or(err, errors.New("the row sums up several networks: give each a row"))
+		}
+		record.Destination = destinations[0]
+	} else if r.has("destination") {
+		record.Destination, err = phone.ParseCountry(row.Get("destination"))
+	}
+	return err
+}
+
+const maxRecordSegments = 1_000_000_000
+
+func (r *invoiceReader) readSegments(row sheet.Row, record *Record, perMessage bool) error {
+	cell := row.Get("segments")
+	if cell == "" && perMessage {
+		return nil
+	}
+	// A count has no decimals, so a mark before three digits groups thousands.
+	if groupedCount.MatchString(cell) {
+		cell = strings.NewReplacer(",", "", ".", "").Replace(cell)
+	}
+	n, err := r.numbers.Parse(cell)
+	if err != nil || !n.IsInteger() || n.IsNegative() || n.GreaterThan(decimal.NewFromInt(maxRecordSegments)) {
+		return fmt.Errorf("%.40q is not a count of segments", cell)
+	}
+	record.Segments = int(n.IntPart())
+	return nil
+}
+
+var groupedCount = regexp.MustCompile(`^[1-9]\d{0,2}([.,]\d{3})+$`)
+
+func (r *invoiceReader) readAmount(row sheet.Row, record *Record) error {
+	cell, times := row.Get("amount"), 1
+	switch {
+	case r.has("amount"):
+	case r.has("rate"):
+		cell, times = row.Get("rate"), max(record.Segments, 1)
+		if record.Segments == 0 && row.Get("segments") != "" {
+			times = 0
+		}
+	case record.Segments > 1 && r.has("price"):
+		return fmt.Errorf("%[1]q may be for one segment or for the row: give --column rate=%[1]q or --column amount=%[1]q", r.table.Heading("price"))
+	default:
+		cell = row.Get("price")
+	}
+	if cell == "" {
+		return nil
+	}
+	var terms fileRow
+	for _, currency := range [...]string{r.Currency, row.Get("currency")} {
+		if currency == "" {
+			continue
+		}
+		if err := terms.noteCurrency(currency); err != nil {
+			return err
+		}
+	}
+	value, err := r.readMoney(cell, &terms)
+	record.Amount, record.Currency = decimal.NewNullDecimal(value.Mul(decimal.NewFromInt(int64(times)))), terms.Currency
+	return err
+}

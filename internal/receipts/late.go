@@ -1,0 +1,55 @@
+package receipts
+
+import (
+	"context"
+
+	"gatewayd/internal/db"
+	"gatewayd/internal/lifecycle"
+	"gatewayd/internal/message"
+)
+
+// Late is what a carrier's records say of some parts of a message.
+type Late struct {
+	Message message.ID
+	Reports []message.Report
+	Source  string // shown in the message's history in place of a receipt's bytes
+}
+
+// ApplyLate treats records as receipts for those of the messages that are still unknown, and
+// says how many of them it changed. A message must not be listed twice.
+func ApplyLate(ctx context.Context, life *lifecycle.Lifecycle, carrier string, records []Late) (changed int, err error) {
+	ids := make([]message.ID, len(records))
+	for i, r := range records {
+		ids[i] = r.Message
+	}
+	err = life.DB.Once(ctx, func(ctx context.Context, tx *db.Tx) error {
+		b, err := life.Lock(ctx, tx, ids)
+		if err != nil {
+			return err
+		}
+		changed = 0
+		var applied []receipt
+		for _, r := range records {
+			m := b.Get(r.Message)
+			if m == nil || m.State != message.Unknown || m.Carrier != carrier {
+				continue
+			}
+			sequence := m.Sequence
+			for _, report := range r.Reports {
+				if result := b.Received(m, report); result == message.ReceiptApplied {
+					applied = append(applied, receipt{Stored: Stored{
+						ID: life.IDs.Next(b.Now), At: b.Now, Carrier: carrier, Raw: []byte(r.Source), Result: result, Message: m.ID, Part: report.Part,
+					}})
+				}
+			}
+			if m.Sequence != sequence {
+				changed++
+			}
+		}
+		if err := insert(ctx, tx, applied); err != nil {
+			return err
+		}
+		return b.Write(ctx)
+	})
+	return changed, err
+}
