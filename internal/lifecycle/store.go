@@ -105,8 +105,9 @@ func (b *Batch) update(ctx context.Context, ms []*msg) error {
 		assignments += `, body = CASE u.erase WHEN 1 THEN '' ELSE body END, extras = CASE u.erase WHEN 1 THEN '' ELSE extras END`
 	}
 	columns = append(columns, idColumn)
+	// The limit drops no row. It makes the planner start from the arrays, even while the table is small.
 	return writeMessages(ctx, b.tx, `UPDATE messages m SET `+assignments+`
-		FROM (SELECT `+list(columns, unnest)+`) AS u(`+list(columns, name)+`) WHERE m.id = u.id`, columns, ms)
+		FROM (SELECT `+list(columns, unnest)+` LIMIT cardinality($1)) AS u(`+list(columns, name)+`) WHERE m.id = u.id`, columns, ms)
 }
 
 func (b *Batch) changedColumns() []column {

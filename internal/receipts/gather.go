@@ -25,7 +25,7 @@ func (s *Service) gather(ctx context.Context, tx *db.Tx, submits []*message.Subm
 	from := now.Add(-p.Receipts.Timeout - time.Hour)
 	keys := make([]int64, 0, len(receipts))
 	for _, r := range receipts {
-		if r.thorough {
+		if r.thorough || r.parsed.Queried {
 			from = now.Add(-p.Receipts.Timeout - lateness)
 		}
 		r.keys, r.thorough = matcher.Keys(nil, &p.Receipts, r.parsed, r.thorough)

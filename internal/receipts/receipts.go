@@ -60,31 +60,45 @@ func (s *Service) Receive(d carriers.Delivery) { s.news.Add(news{delivery: &d}) 
 // Run stores news until ctx ends and nothing is left, waiting for the database until patience ends.
 func (s *Service) Run(ctx, patience context.Context) {
 	s.news.Run(ctx, batchLimit, func(batch []news) {
-		finish := func(n news, stored bool) {
-			if n.delivery != nil {
-				n.delivery.Done(stored)
-			} else if n.recorded != nil {
-				n.recorded()
-			}
-		}
 		err := db.OnceEach(patience, s.life.DB, batch, func(ctx context.Context, tx *db.Tx, batch []news) error {
 			tx.AfterCommit(func() {
 				for i := range batch {
-					finish(batch[i], true)
-					batch[i] = news{}
+					batch[i].finish(true)
 				}
 			})
 			return s.store(ctx, tx, batch)
-		}, func(_ news, cause error) error {
-			slog.ErrorContext(ctx, "the database refused what a carrier said", "err", cause)
-			return nil
-		})
-		for _, n := range batch {
-			if n.submit != nil {
-				slog.ErrorContext(ctx, "a submit's outcome could not be stored", "id", n.submit.Message, "err", err)
-			}
-			finish(n, false)
+		}, func(n news, cause error) error { return s.setAside(patience, n, cause) })
+		if err != nil {
+			slog.ErrorContext(ctx, "answers and receipts could not be stored", "err", err)
 		}
+		for i := range batch {
+			batch[i].finish(false)
+		}
+	})
+}
+
+// finish tells whoever waits for the news. Only the first call counts.
+func (n *news) finish(stored bool) {
+	if n.delivery != nil {
+		n.delivery.Done(stored)
+	} else if n.recorded != nil {
+		n.recorded()
+	}
+	*n = news{}
+}
+
+// setAside leaves a receipt with its carrier. A part whose answer cannot be stored falls into
+// doubt, since it would otherwise stay claimed for as long as this node lives.
+func (s *Service) setAside(ctx context.Context, n news, cause error) error {
+	if n.submit == nil {
+		slog.ErrorContext(ctx, "the database refused a receipt", "carrier", n.delivery.Profile.Name, "err", cause)
+		return nil
+	}
+	slog.ErrorContext(ctx, "the database refused a submit's outcome", "id", n.submit.Message, "err", cause)
+	return s.life.Change(ctx, []message.ID{n.submit.Message}, func(b *lifecycle.Batch, m *message.Message) {
+		b.Submitted(&message.Submit{
+			Message: m.ID, Attempt: n.submit.Attempt, Part: n.submit.Part, Carrier: n.submit.Carrier, Outcome: message.OutcomeNotKnown, At: b.Now,
+		})
 	})
 }
 

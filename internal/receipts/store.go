@@ -3,6 +3,7 @@ package receipts
 import (
 	"context"
 	"database/sql"
+	"slices"
 	"time"
 
 	"gatewayd/internal/db"
@@ -41,16 +42,21 @@ func insert(ctx context.Context, tx *db.Tx, receipts []receipt) error {
 		db.Byteas(rows, func(r *Stored) []byte { return r.Raw }))
 }
 
+// update takes receipts in order of id. Their range bounds a plan that was made for an empty partition.
 func update(ctx context.Context, tx *db.Tx, carrier string, receipts []receipt) error {
+	if len(receipts) == 0 {
+		return nil
+	}
 	rows := pointers(receipts)
 	return tx.Run(ctx, `
 		UPDATE receipts r SET message_id = nullif(u.message_id, 0), part = u.part, result = u.new_result
 		FROM unnest($2::int8[], $3::int8[], $4::int8[], $5::text[]) AS u(id, message_id, part, new_result)
-		WHERE r.carrier = $1 AND r.id = u.id AND result <> new_result AND `+unsettled, carrier,
+		WHERE r.carrier = $1 AND r.id = u.id AND r.id BETWEEN $6 AND $7 AND result <> new_result AND `+unsettled, carrier,
 		db.Int8s(rows, func(r *Stored) message.ID { return r.ID }),
 		db.Int8s(rows, func(r *Stored) message.ID { return r.Message }),
 		db.Int8s(rows, func(r *Stored) int { return r.Part }),
-		db.Texts(rows, func(r *Stored) message.ReceiptResult { return r.Result }))
+		db.Texts(rows, func(r *Stored) message.ReceiptResult { return r.Result }),
+		int64(rows[0].ID), int64(rows[len(rows)-1].ID))
 }
 
 func pointers(receipts []receipt) []*Stored {
@@ -72,8 +78,13 @@ func selectStored(ctx context.Context, r db.Runner, where string, args ...any) (
 	return all, err
 }
 
+// lockUnsettled gives the range of the ids too: alone they would not be used to search the index.
 func lockUnsettled(ctx context.Context, tx *db.Tx, carrier string, ids []message.ID) ([]Stored, error) {
-	return selectStored(ctx, tx, `carrier = $1 AND id = ANY($2::int8[]) AND `+unsettled+` ORDER BY id FOR UPDATE`, carrier, db.IDs(ids))
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	return selectStored(ctx, tx, `carrier = $1 AND id = ANY($2::int8[]) AND id BETWEEN $3 AND $4 AND `+unsettled+` ORDER BY id FOR UPDATE`,
+		carrier, db.IDs(ids), int64(slices.Min(ids)), int64(slices.Max(ids)))
 }
 
 func unsettledAfter(ctx context.Context, r db.Runner, carrier string, after message.ID, limit int) ([]message.ID, error) {

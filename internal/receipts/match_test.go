@@ -1,0 +1,155 @@
+package receipts
+
+import (
+	"context"
+	"strconv"
+	"sync"
+	"testing"
+	"time"
+
+	"gatewayd/dlr"
+	"gatewayd/internal/message"
+	"gatewayd/smpp"
+)
+
+func TestReceiptMayComeEarlyTwiceAndToAnotherNode(t *testing.T) {
+	n := newNode(t)
+	id := n.claimed(ann, 1)
+	n.peer().hear(n.receipt("abc", ann, "DELIVRD"))
+	n.hear(n.answer(id, 1, message.Accepted, "abc"))
+	n.pass(time.Second)
+	n.hear(n.receipt("abc", ann, "DELIVRD"), n.receipt("abc", ann, "UNDELIV"))
+	n.pass(time.Second)
+	n.expect(id, message.Delivered, "", price)
+	n.expectResults("applied repeated contradicting")
+}
+
+func TestUnmatchedReceiptIsTriedAgainBeforeTheTimeout(t *testing.T) {
+	n := newNode(t, "receipts: {timeout: 1h}")
+	id := n.claimed(ann, 1)
+	n.hear(n.receipt("abc", ann, "DELIVRD"))
+	n.pass(10 * time.Minute) // its own retries end
+	n.hear(n.answer(id, 1, message.Accepted, "abc"))
+	n.pass(10 * time.Minute)
+	n.expect(id, message.Submitted, "", 0)
+	n.pass(time.Hour)
+	if m := n.read(id); m.State != message.Delivered || m.Sequence != 3 {
+		t.Errorf("want delivered without passing through unknown, got %+v", m.Progress)
+	}
+}
+
+func TestLateReceiptPostsTheDifference(t *testing.T) {
+	n := newNode(t, "receipts: {timeout: 1h}")
+	id := n.sent(ann, message.Accepted, "abc")
+	n.pass(5 * time.Hour)
+	n.expect(id, message.Unknown, message.NoReceipt, failedPrice)
+	n.hear(n.receipt("abc", ann, "DELIVRD"))
+	n.pass(time.Second)
+	n.expect(id, message.Delivered, "", price)
+}
+
+func TestReusedIDNeedsTheRecipientAndAnEarlierClaim(t *testing.T) {
+	n := newNode(t)
+	toBob := n.sent(bob, message.Accepted, "abc")
+	n.hear(n.receipt("abc", ann, "DELIVRD"))
+	toAnn := n.sent(ann, message.Accepted, "abc")
+	n.pass(time.Minute)
+	n.expect(toAnn, message.Submitted, "", 0)
+	n.expect(toBob, message.Submitted, "", 0)
+	n.expectResults("unmatched")
+}
+
+func TestEarlyReceiptWithoutRecipientWaitsForTheAnswersInFlight(t *testing.T) {
+	n := newNode(t)
+	hexTen, sixteen := n.sent(ann, message.Accepted, "10"), n.claimed(bob, 1)
+	n.hear(n.receipt("16", "", "DELIVRD"))
+	n.hear(n.answer(sixteen, 1, message.Accepted, "16"))
+	n.pass(time.Second)
+	n.expect(hexTen, message.Submitted, "", 0)
+	n.expectResults("ambiguous")
+
+	n.configure("receipts: {id_format: exact}")
+	n.must(n.reviewAll(n.ctx, "acme", nil))
+	n.expect(sixteen, message.Delivered, "", price)
+}
+
+func TestMatchByNumberIsTheLastResort(t *testing.T) {
+	n := newNode(t)
+	inDoubt, inFlight := n.sent(ann, message.OutcomeNotKnown, ""), n.claimed(ann, 1)
+	alone := n.sent(bob, message.OutcomeNotKnown, "")
+	n.hear(n.receipt("for-ann", ann, "DELIVRD"), n.receipt("for-bob", bob, "DELIVRD"))
+	n.pass(time.Second)
+	n.expectResults("unmatched unmatched")
+	n.pass(40 * time.Second)
+	n.expectResults("ambiguous applied")
+	n.expect(alone, message.Delivered, "", price)
+
+	n.hear(n.answer(inFlight, 1, message.Accepted, "other"), n.receipt("for-bob", bob, "DELIVRD"))
+	n.pass(time.Minute)
+	n.expectResults("applied applied repeated")
+	n.expect(inDoubt, message.Delivered, "", price)
+	n.expect(inFlight, message.Submitted, "", 0)
+}
+
+func TestOldMessagesToANumberDoNotCrowdOutItsReceipt(t *testing.T) {
+	n := newNode(t, "receipts: {match_by_number: true, timeout: 1h}")
+	for i := range maxRivalsLocked + 1 {
+		n.sent(ann, message.Accepted, strconv.Itoa(i))
+	}
+	n.pass(2 * time.Hour)
+	id := n.sent(ann, message.Accepted, "abc")
+	n.hear(n.receipt("", ann, "DELIVRD"))
+	n.pass(time.Minute)
+	n.expect(id, message.Delivered, "", price)
+}
+
+func TestUnmappedReceiptEndsNothingUntilTheProfileMapsIt(t *testing.T) {
+	n := newNode(t)
+	id := n.sent(ann, message.Accepted, "abc")
+	n.hear(n.receipt("abc", ann, "FINE"))
+	n.expectResults("unmapped")
+	n.expect(id, message.Submitted, "", 0)
+	n.configure("receipts: {status: {FINE: delivered}}")
+	for range 2 {
+		n.must(n.reviewAll(n.ctx, "acme", nil))
+	}
+	n.expect(id, message.Delivered, "", price)
+}
+
+func TestQueryIsAnsweredUnderTheSubmitsOwnID(t *testing.T) {
+	n := newNode(t, "receipts: {timeout: 1h, query: true, id_format: hex_to_decimal}")
+	ten, sixteen := n.sent(ann, message.Accepted, "10"), n.sent(ann, message.Accepted, "16")
+	n.Query = func(_ context.Context, _, carrierID string, _ *message.Content) error {
+		if carrierID != "16" {
+			return smpp.StatusQueryFailed
+		}
+		answer := n.receipt("", "", "")
+		answer.delivery.Receipt = new(dlr.FromQuery(&smpp.QueryResp{MessageID: carrierID, MessageState: 2}))
+		n.hear(answer)
+		return nil
+	}
+	n.pass(2 * time.Hour)
+	n.must(n.query(n.ctx, "acme", n.take(queryKind)))
+	n.expect(ten, message.Unknown, message.NoReceipt, failedPrice)
+	n.expect(sixteen, message.Delivered, "", price)
+}
+
+func TestTwoNodesWithTheSameReceiptsInOppositeOrderChargeOnce(t *testing.T) {
+	n := newNode(t)
+	other := n.peer()
+	var ids []message.ID
+	var forwards, backwards []news
+	for i := range 10 {
+		carrierID := "id-" + strconv.Itoa(i)
+		ids = append(ids, n.sent(ann, message.Accepted, carrierID))
+		forwards = append(forwards, n.receipt(carrierID, ann, "DELIVRD"))
+		backwards = append([]news{n.receipt(carrierID, ann, "DELIVRD")}, backwards...)
+	}
+	var hearing sync.WaitGroup
+	hearing.Go(func() { n.hear(forwards...) })
+	hearing.Go(func() { other.hear(backwards...) })
+	hearing.Wait()
+	for _, id := range ids {
+		n.expect(id, message.Delivered, "", price)
+	}
+}
