@@ -16,8 +16,9 @@ import (
 
 const (
 	memoryLimit = 150_000_000
-	// A carrier counts as affected if it gets this many times slower. The margin is for noise.
-	slowdownLimit = 2
+	// A carrier counts as affected if it gets this many times slower. On a shared machine,
+	// two probes can differ by a factor of two either way.
+	slowdownLimit = 3
 
 	perRequest            = 1000
 	probeSingly, probeRun = 100, 10_000

@@ -13,7 +13,7 @@ import (
 
 // maxUnackedBytes bounds the bodies that one consumer holds, to within one body. Prefetch counts
 // only messages, and a publisher may make each as large as the broker allows.
-const maxUnackedBytes = 16 << 20
+const maxUnackedBytes = 4 << 20
 
 var errCancelled = errors.New("the broker ended the consumer")
 
@@ -47,7 +47,7 @@ func (d Delivery) AckThrough() { d.from.ack(d.tag, true) }
 //
 // Carrier queues, which are many and hold only the gateway's small bundles, share a connection.
 // Any other queue gets its own, so a flood of one class never stands in front of another, and
-// its socket is not read while 16 MiB of bodies are unacknowledged.
+// its socket is not read while 4 MiB of bodies are unacknowledged.
 func (b *Broker) Consume(ctx context.Context, queue string, prefetch int) <-chan Delivery {
 	prefetch = min(max(prefetch, 1), math.MaxUint16)
 	out := make(chan Delivery, prefetch)

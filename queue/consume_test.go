@@ -91,7 +91,7 @@ func TestALateAckSettlesNothingAfterAReconnect(t *testing.T) {
 
 func TestLargeBodiesWaitForRoomAndHoldUpNoOtherClass(t *testing.T) {
 	t.Parallel()
-	const size, fit, total = 4 << 20, maxUnackedBytes / (4 << 20), 7
+	const size, fit, total = maxUnackedBytes / 4, 4, 7
 	url := testenv.AMQP(t)
 	b := start(t, Topology{}, url)
 	body := strings.Repeat("x", size)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"runtime/pprof"
 	"syscall"
 
@@ -15,9 +14,6 @@ type serveCmd struct {
 	CPUProfile string `help:"Write a CPU profile of the whole run." env:"GATEWAYD_CPU_PROFILE" placeholder:"FILE"`
 }
 
-// gcPercent trades a few tens of megabytes for fewer collections of the daemon's small heap.
-const gcPercent = 250
-
 func (c *serveCmd) Run(ctx context.Context, app *app) error {
 	reload := make(chan os.Signal, 1)
 	signal.Notify(reload, syscall.SIGHUP)
@@ -25,9 +21,7 @@ func (c *serveCmd) Run(ctx context.Context, app *app) error {
 	if err != nil {
 		return err
 	}
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
+	go tuneMemory(ctx)
 	if c.CPUProfile != "" {
 		file, err := os.Create(c.CPUProfile)
 		if err != nil {

@@ -1,0 +1,33 @@
+package main
+
+import (
+	"context"
+	"os"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+
+	"gatewayd/internal/run"
+)
+
+const (
+	// gcPercent trades a few tens of megabytes for fewer collections of the daemon's small heap.
+	gcPercent = 250
+	// usualMemory is where that trade ends. The program's own code comes on top of it.
+	usualMemory = 85 << 20
+)
+
+// tuneMemory sets the garbage collector's pace, unless the environment has. The limit follows
+// a heap that really is large, such as one with big rate tables, which would otherwise be
+// collected without pause.
+func tuneMemory(ctx context.Context) {
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
+		return
+	}
+	debug.SetGCPercent(gcPercent)
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	for ok := true; ok; ok = run.Sleep(ctx, time.Second) {
+		metrics.Read(live)
+		debug.SetMemoryLimit(max(usualMemory, int64(live[0].Value.Uint64())*5/2))
+	}
+}
