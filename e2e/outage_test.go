@@ -84,7 +84,7 @@ func lostCommits(p *plant) {
 	}
 }
 
-// While the carrier is down, the broker forgets what waits for it.
+// While the carrier is down, its queue is purged, then deleted, and then the whole broker goes.
 func lostQueues(p *plant) {
 	p.connect(sim.Habits{Password: "another"})
 	node := p.Serve()
@@ -105,14 +105,26 @@ func lostQueues(p *plant) {
 	p.carrier.SetHabits(sim.Habits{})
 	p.allDelivered()
 
-	p.carrier.SetHabits(sim.Habits{Password: "another"})
-	p.carrier.DropBinds()
-	p.Check(node.AwaitBinds(p.Ctx, 0))
-	p.submit(30)
-	p.awaitMetric(node, "gatewayd_backlog_messages", 30)
+	holdBack := func(n int) {
+		p.carrier.SetHabits(sim.Habits{Password: "another"})
+		p.carrier.DropBinds()
+		p.Check(node.AwaitBinds(p.Ctx, 0))
+		p.awaitMetric(node, "gatewayd_backlog_messages", 0)
+		p.submit(n)
+		p.awaitMetric(node, "gatewayd_backlog_messages", n)
+	}
+	holdBack(30)
 	_, err = channel.QueueDelete(queue, false, false, false)
 	p.Check(err)
 	p.carrier.SetHabits(sim.Habits{})
+	p.allDelivered()
+
+	holdBack(30)
+	p.broker.BlackHole()
+	p.broker.Cut()
+	p.carrier.SetHabits(sim.Habits{})
+	p.awaitSubmits(p.sent)
+	p.broker.Restore()
 	p.allDelivered()
 }
 

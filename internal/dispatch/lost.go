@@ -49,8 +49,8 @@ func (c *consumer) take(ids []message.ID, ack func()) {
 	}})
 }
 
-// FindLost gives this node's idle binds what waits in the database although the carrier's queue is
-// empty: the queue was purged, the broker lost its entries, or another node holds them all. A wrong
+// FindLost gives this node's idle binds what waits in the database although the carrier's queue
+// offers nothing: it was purged, another node holds all its entries, or the broker is away. A wrong
 // guess costs only a repeated hint. Calls must not overlap.
 func (s *Service) FindLost(ctx context.Context) error {
 	backlogs, err := lifecycle.Backlogs(ctx, s.life.DB)
@@ -81,7 +81,7 @@ func (s *Service) findLost(ctx context.Context, c *consumer, starved bool) error
 	}
 	now := time.Now()
 	suspects := c.suspects(stretches, starved, now)
-	if len(suspects) == 0 || !s.queueEmpty(ctx, c) {
+	if len(suspects) == 0 || s.moreIsComing(ctx, c) {
 		return nil
 	}
 	var lost []message.ID
@@ -101,7 +101,7 @@ func (s *Service) findLost(ctx context.Context, c *consumer, starved bool) error
 		}
 	}
 	if len(lost) > 0 {
-		slog.DebugContext(ctx, "the carrier's queue is empty; taking waiting messages from the database",
+		slog.DebugContext(ctx, "the carrier's queue offers nothing; taking waiting messages from the database",
 			"carrier", c.carrier, "class", c.class, "messages", len(lost))
 		c.take(lost, func() {})
 	}
@@ -124,11 +124,13 @@ func (c *consumer) suspects(stretches []lifecycle.Backlog, starved bool, now tim
 	return found
 }
 
-// queueEmpty is false when the broker cannot say. Its own supervisor reports that.
-func (s *Service) queueEmpty(ctx context.Context, c *consumer) bool {
+// moreIsComing reports that the consumer is only waiting for the broker's next delivery.
+func (s *Service) moreIsComing(ctx context.Context, c *consumer) bool {
 	if s.broker.Ready() != nil {
 		return false
 	}
+	ctx, cancel := context.WithTimeout(ctx, LostInterval)
+	defer cancel()
 	ready, _, err := s.broker.Depth(ctx, queue.CarrierQueue(c.carrier, c.class))
-	return err == nil && ready == 0
+	return err == nil && ready > 0
 }
