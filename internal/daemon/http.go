@@ -2,17 +2,22 @@ package daemon
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"gatewayd/carriers"
+	"gatewayd/internal/config"
 )
+
+// answerGrace is how long a stop waits for the requests under way.
+const answerGrace = 500 * time.Millisecond
 
 // listen starts both listeners and returns this node's name. Only one process on a host can have
 // the admin address, so a node that finds its name taken knows that the other is dead.
@@ -27,39 +32,64 @@ func (d *daemon) listen(s *stage) (name string, err error) {
 		fmt.Fprintln(w, "ready")
 	})
 	admin.Handle("GET /metrics", promhttp.HandlerFor(d.metrics.registry, promhttp.HandlerOpts{}))
-	address, err := d.serveHTTP(s, "admin.listen", d.cfg.Admin.Listen, admin)
+	address, err := d.serveHTTP(s, "admin", d.cfg.Admin.Listen, d.cfg.Admin.TLS, admin)
 	if err != nil {
 		return "", err
 	}
-
-	api := http.NewServeMux()
-	api.Handle("/v1/carriers/{carrier}/receipts", carriers.CallbackHandler(d.profiles.byName, func(delivery carriers.Delivery) {
-		if d.databaseReady() != nil {
-			delivery.Done(false)
-			return
-		}
-		d.deliver(delivery)
-	}))
-	if _, err := d.serveHTTP(s, "api.listen", d.cfg.API.Listen, api); err != nil {
+	if _, err := d.serveHTTP(s, "api", d.cfg.API.Listen, d.cfg.API.TLS, d.apiHandler(s)); err != nil {
 		return "", err
 	}
 	host, err := os.Hostname()
 	return host + " " + address, err
 }
 
-func (d *daemon) serveHTTP(s *stage, key, address string, handler http.Handler) (string, error) {
+func (d *daemon) serveHTTP(s *stage, name, address string, files config.TLS, handler http.Handler) (string, error) {
+	secure, err := followCertificate(s, name, files)
+	if err != nil {
+		return "", err
+	}
 	listener, err := new(net.ListenConfig).Listen(s.ctx, "tcp", address)
 	if err != nil {
-		return "", fmt.Errorf("%s: %w", key, err)
+		return "", fmt.Errorf("%s.listen: %w", name, err)
 	}
-	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute}
+	if secure != nil {
+		listener = tls.NewListener(listener, secure)
+	}
+	server := &http.Server{
+		Handler: handler, MaxHeaderBytes: 64 << 10,
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, WriteTimeout: 2 * time.Minute, IdleTimeout: 2 * time.Minute,
+	}
 	s.start(func(ctx context.Context) {
-		defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			d.log.ErrorContext(ctx, "a listener failed", "listener", key, "err", err)
+			d.log.ErrorContext(ctx, "a listener failed", "listener", name, "err", err)
 		}
 	})
+	s.start(func(ctx context.Context) {
+		<-ctx.Done()
+		answering, cancel := context.WithTimeout(context.WithoutCancel(ctx), answerGrace)
+		defer cancel()
+		_ = errors.Join(server.Shutdown(answering), server.Close())
+	})
 	return listener.Addr().String(), nil
+}
+
+// followCertificate returns nil for a plain listener. A renewal that cannot be read leaves the old
+// certificate in use.
+func followCertificate(s *stage, name string, files config.TLS) (*tls.Config, error) {
+	first, err := files.Load(name)
+	if first == nil {
+		return nil, err
+	}
+	var current atomic.Pointer[tls.Certificate]
+	current.Store(first)
+	s.every("reread the certificate", time.Minute, nil, func(context.Context) error {
+		renewed, err := files.Load(name)
+		if err == nil {
+			current.Store(renewed)
+		}
+		return err
+	})
+	return &tls.Config{GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return current.Load(), nil }}, nil
 }
 
 func (d *daemon) databaseReady() error {

@@ -1,0 +1,59 @@
+package daemon
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"gatewayd/carriers"
+	"gatewayd/internal/api"
+	"gatewayd/internal/events"
+)
+
+// apiHandler serves accounts, and the carriers that report over HTTP.
+func (d *daemon) apiHandler(s *stage) http.Handler {
+	server := api.New(d.apiBackend)
+	refusals := promauto.With(d.metrics.registry).NewCounterVec(prometheus.CounterOpts{
+		Name: "gatewayd_api_refusals_total", Help: "HTTP requests of accounts that were answered with a problem.",
+	}, []string{"reason"})
+	server.Refused = func(reason string) { refusals.WithLabelValues(reason).Inc() }
+	s.every("tell waiting requests of an outage", 100*time.Millisecond, nil, func(context.Context) error {
+		if d.databaseReady() != nil {
+			server.Interrupt()
+		}
+		return nil
+	})
+
+	mux := http.NewServeMux()
+	mux.Handle("/", server)
+	mux.Handle("/v1/carriers/{carrier}/receipts", carriers.CallbackHandler(d.profiles.byName, func(delivery carriers.Delivery) {
+		if d.databaseReady() != nil {
+			delivery.Done(false)
+			return
+		}
+		d.deliver(delivery)
+	}))
+	return mux
+}
+
+// apiBackend needs the database, but not the broker.
+func (d *daemon) apiBackend() *api.Backend {
+	if d.databaseReady() != nil || d.working() != nil || d.life.Routes.Load() == nil {
+		return nil
+	}
+	return &api.Backend{Life: d.life, Intake: d.intake}
+}
+
+func (d *daemon) startWebhooks() {
+	results := promauto.With(d.metrics.registry).NewCounterVec(prometheus.CounterOpts{
+		Name: "gatewayd_webhook_events_total", Help: "Attempts to post an event, by what came of them.",
+	}, []string{"result"})
+	webhooks := &events.Webhooks{
+		DB: d.db, Due: d.life.Due, Accounts: d.life.Accounts,
+		Counted: func(result string, events int) { results.WithLabelValues(result).Add(float64(events)) },
+	}
+	webhooks.Start()
+}
