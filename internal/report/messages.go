@@ -58,8 +58,8 @@ const selectRecords = `
 	LEFT JOIN (
 		SELECT message_id, string_agg(carrier_id, ' ' ORDER BY part) AS ids FROM attempts
 		WHERE message_id >= $1 AND message_id < $2 AND outcome = 'accepted' GROUP BY message_id) s ON s.message_id = m.id
-	WHERE m.id >= $1 AND m.id < $2 AND $3 IN (0, account_id) AND $4 IN (-1, class)
-		AND $5 IN ('', m.carrier) AND $6 IN ('', m.country) AND $7 IN ('', network)
+	WHERE m.id >= $1 AND m.id < $2 AND $3::int8 IN (0, account_id) AND $4::int8 IN (-1, class)
+		AND $5::text IN ('', m.carrier) AND $6::text IN ('', m.country) AND $7::text IN ('', network)
 	ORDER BY m.id`
 
 func (m *record) scan(rows *sql.Rows) error {
