@@ -3,6 +3,7 @@ package policy
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 	_ "time/tzdata" // quiet hours must not depend on what the host has installed
@@ -12,6 +13,7 @@ import (
 	"gatewayd/internal/config"
 	"gatewayd/internal/db"
 	"gatewayd/internal/message"
+	"gatewayd/internal/phone"
 )
 
 // QuietHours is a time of each day, on the recipient's clock, in which no marketing is sent.
@@ -50,7 +52,7 @@ func (s *Settings) awake(m *message.Message, t time.Time) (at time.Time, found b
 	if m.Class != message.Marketing || len(s.QuietHours) == 0 {
 		return t, true
 	}
-	zones := zonesOf(m.To, s.TimeZone.location)
+	zones := zonesOf(m, s.TimeZone.location)
 	for at = t; at.Sub(t) < 3*db.Day; {
 		before := at
 		for i := range s.QuietHours {
@@ -103,11 +105,19 @@ func sendTime(m *message.Message, now time.Time) time.Time {
 	return now
 }
 
+// regionalMobiles are the calling codes whose mobile numbers belong to a region. Elsewhere the
+// library names the largest city's zone for a number that may be anywhere in its country.
+var regionalMobiles = []string{"1", "52", "54", "55", "86"}
+
 var locations sync.Map // a zone's name to its *time.Location, which is nil if there is none
 
 // zonesOf lists the time zones that a number may be in, or else the fallback.
-func zonesOf(digits string, fallback *time.Location) (zones []*time.Location) {
-	names, _ := phonenumbers.GetTimezonesForPrefix(digits) // it fails only for what is not digits
+func zonesOf(m *message.Message, fallback *time.Location) (zones []*time.Location) {
+	prefix := phone.CountryCode(m.Country)
+	if slices.Contains(regionalMobiles, prefix) || m.Country == "KZ" { // which shares its code with Russia
+		prefix = m.To
+	}
+	names, _ := phonenumbers.GetTimezonesForPrefix(prefix) // it fails only for what is not digits
 	for _, name := range names {
 		known, ok := locations.Load(name)
 		if !ok {
