@@ -87,11 +87,11 @@ func (tr *trial) run(t *testing.T, platform *rig.Platform) {
 	tick := time.Tick(time.Second / 10)
 	for n := 0; n < steadyRate*int(trialTime.Seconds()); n += perTick {
 		<-tick
-		switch elapsed := time.Duration(n) * time.Second / steadyRate; {
-		case elapsed == warmUp:
+		switch time.Duration(n) * time.Second / steadyRate {
+		case warmUp:
 			tr.began = time.Now()
 			tr.breakDown()
-		case elapsed == warmUp+faultTime:
+		case warmUp+faultTime:
 			tr.ended = time.Now()
 			tr.primary.SetHabits(usualHabits)
 		}

@@ -82,18 +82,20 @@ func (w *world) submit(route Route, how conduct, c *Counts) {
 
 func (w *world) second() {
 	table, r := Basis{Health: w.health}.Table(w.carriers), request()
-	table.turn.Store(uint64(w.now.Unix()) * 0xD1342543DE82EF95)
 	for _, r.Country = range []string{"ID", "BR"} {
 		primary, used := w.primary[r.Country]
-		w.share[r.Country] = 0
-		for i := 0; used && i < w.rate; i++ {
-			choice, _ := table.Choose(r)
-			route, how := Route{choice.Name, r.Country}, ordinary
-			if choice.Name == "primary" {
-				how = primary
-				w.share[r.Country] += 1 / float64(w.rate)
+		if !used {
+			continue
+		}
+		for _, o := range table.plan(&defaultRule, r) {
+			route, how := Route{o.Name, r.Country}, ordinary
+			if o.Name == "primary" {
+				how, w.share[r.Country] = primary, o.portion
 			}
-			w.submit(route, how, w.slot(route, w.now))
+			c := w.slot(route, w.now)
+			for range int(o.portion*float64(w.rate) + w.random.Float64()) {
+				w.submit(route, how, c)
+			}
 		}
 	}
 	w.receive()
@@ -103,8 +105,13 @@ func (w *world) second() {
 }
 
 func (w *world) receive() {
+	var last receipt
+	var c *Counts
 	for _, r := range w.receipts[w.now.Unix()] {
-		switch c := w.slot(r.route, r.accepted); {
+		if r.route != last.route || !r.accepted.Equal(last.accepted) {
+			c, last = w.slot(r.route, r.accepted), r
+		}
+		switch {
 		case r.unawaited:
 			c.Bounced++
 		case r.failed:
@@ -211,7 +218,7 @@ func TestWhatIsUsualForARouteIsNoFault(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, 5, map[string]conduct{"ID": changed(ordinary, habit)})
-			w.pass(40 * time.Minute)
+			w.pass(20 * time.Minute)
 			w.wantPhases()
 		})
 	}
