@@ -91,7 +91,7 @@ func (tr *trial) run(t *testing.T, platform *rig.Platform) {
 		case warmUp:
 			tr.began = time.Now()
 			tr.breakDown()
-		case warmUp+faultTime:
+		case warmUp + faultTime:
 			tr.ended = time.Now()
 			tr.primary.SetHabits(usualHabits)
 		}
