@@ -24,6 +24,7 @@ type fault struct {
 // mayDoubt is the promise: two windows for each bind.
 func (f fault) mayDoubt() int { return 2 * window * f.binds }
 
+// gravest is how many of the faults a short run should have.
 const gravest = 7
 
 var faults = []fault{

@@ -23,7 +23,7 @@ func TestNoLeaseIsUsedTwiceAndAllEndUpSpread(t *testing.T) {
 		}
 		members, inUse := []Member{{Wants: wants}}, [][]string{nil}
 		beat := func(i int, drained bool) {
-			mine, holds := divide(members, i, inUse[i])
+			mine, holds, _ := divide(members, i, inUse[i])
 			if members[i].Holds = holds; drained {
 				inUse[i] = nil
 			}
@@ -112,7 +112,9 @@ func TestLeasesPassOnlyWhenOutOfUse(t *testing.T) {
 	s.beat(a, 2)
 	s.beat(b, 0)
 	s.beat(a, 1, both...)
-	s.beat(b, 0)
+	if s.beat(b, 0); !b.View().Expects || a.View().Expects {
+		t.Error("only b should expect a lease")
+	}
 	s.beat(a, 1, a.View().Mine...)
 	s.beat(b, 1)
 

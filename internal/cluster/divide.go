@@ -8,8 +8,9 @@ import (
 )
 
 // divide says which leases member me should use, and which it holds after this beat: those, and
-// any that it is giving up but still has in use. It takes only what nobody holds.
-func divide(members []Member, me int, inUse []string) (mine, holds []string) {
+// any that it is giving up but still has in use. It takes only what nobody holds, and expects
+// what another member has yet to give up.
+func divide(members []Member, me int, inUse []string) (mine, holds []string, expects bool) {
 	holder := map[string]int{}
 	for i, m := range members {
 		for _, lease := range m.Holds {
@@ -19,6 +20,8 @@ func divide(members []Member, me int, inUse []string) (mine, holds []string) {
 	for lease, planned := range plan(members, holder) {
 		if i, held := holder[lease]; planned == me && (!held || i == me) {
 			mine = append(mine, lease)
+		} else if planned == me {
+			expects = true
 		}
 	}
 	slices.Sort(mine)
@@ -29,7 +32,7 @@ func divide(members []Member, me int, inUse []string) (mine, holds []string) {
 		}
 	}
 	slices.Sort(holds)
-	return mine, slices.Compact(holds)
+	return mine, slices.Compact(holds), expects
 }
 
 // plan gives each wanted lease to a member that wants it: evenly within a group, then evenly

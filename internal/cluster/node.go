@@ -126,7 +126,7 @@ func (n *Node) beat(ctx context.Context, tx *db.Tx, report Report) (*View, error
 	me := &view.Members[i]
 	before := *me
 	me.Wants = report.Wants
-	view.Mine, me.Holds = divide(view.Members, i, report.InUse)
+	view.Mine, me.Holds, view.Expects = divide(view.Members, i, report.InUse)
 	me.Failing = slices.DeleteFunc(slices.Clone(report.Failing), func(l string) bool { return !slices.Contains(view.Mine, l) })
 	if found && slices.Equal(before.Wants, me.Wants) && slices.Equal(before.Holds, me.Holds) && slices.Equal(before.Failing, me.Failing) {
 		return view, tx.Run(ctx, `UPDATE nodes SET seen_at = clock_timestamp() WHERE id = $1`, n.ID)
@@ -166,6 +166,7 @@ type View struct {
 	Members []Member // by ID
 	Outages message.Outages
 	Mine    []string // the leases that this node should be using
+	Expects bool     // another node is about to give up a lease to this one, so an early beat pays
 }
 
 // Look reads the cluster without taking part in it.

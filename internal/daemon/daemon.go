@@ -156,6 +156,12 @@ func (d *daemon) serve(ctx context.Context, reload <-chan os.Signal) {
 
 	beating.every("heartbeat", cluster.BeatInterval, d.binds.wake, d.binds.beat)
 	beating.start(d.binds.followFleet)
+	beating.every("hurry a handover", cluster.BeatInterval/5, nil, func(context.Context) error {
+		if d.node.View().Expects && d.node.Trusted() {
+			d.binds.wake.Raise()
+		}
+		return nil
+	})
 	select {
 	case <-d.binds.joined:
 	case <-ctx.Done():
