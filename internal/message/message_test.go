@@ -107,7 +107,7 @@ func TestRetriesBackOffUpToTheLongestDelay(t *testing.T) {
 }
 
 func TestOutagesExtendADeadline(t *testing.T) {
-	at := func(minutes time.Duration) time.Time { return start.Add(minutes * time.Minute) }
+	at := func(minutes int) time.Time { return start.Add(time.Duration(minutes) * time.Minute) }
 	m := claimed("W")
 	m.answered(1, OutcomeNotKnown, terms)
 	// One is over, one straddles the start, one counts only thanks to that, and one comes too late.
