@@ -19,7 +19,7 @@ run: deps build
 	@exec bin/gatewayd demo $(ARGS)
 
 test:
-	@scripts/install.sh postgresql rabbitmq cc
+	@scripts/install.sh postgresql rabbitmq cc node curl
 	CGO_ENABLED=1 go test -race -count=1 $(ARGS) ./...
 
 lint: $(LINT)

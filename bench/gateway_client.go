@@ -68,7 +68,7 @@ func (c *amqpClient) prepare(_ context.Context, t *tally) (func(context.Context)
 	user := queue.User(c.AMQP[0])
 	for numbers := range slices.Chunk(t.numbers(), c.batch) {
 		requests = append(requests, queue.Publishing{
-			Exchange: queue.SubmitExchange, Key: message.Transactional.String(), UserID: user, Body: encodeRequest(numbers),
+			Exchange: queue.SubmitExchange, Key: message.Transactional.String(), UserID: user, Body: encodeRequest(`"account":"`+account+`",`, numbers),
 		})
 	}
 	return func(ctx context.Context) error {
@@ -90,7 +90,7 @@ func (c *amqpClient) prepare(_ context.Context, t *tally) (func(context.Context)
 }
 
 // encodeRequest gives each message of a batch its own text, as single requests have.
-func encodeRequest(numbers []string) []byte {
+func encodeRequest(accountField string, numbers []string) []byte {
 	messages := make([]string, len(numbers))
 	for i, number := range numbers {
 		messages[i] = fmt.Sprintf(`"request_id":"order-%s","to":"+%s","text":%q`, number, number, text)
@@ -99,7 +99,7 @@ func encodeRequest(numbers []string) []byte {
 	if len(messages) > 1 {
 		fields = `"messages":[{` + strings.Join(messages, "},{") + `}]`
 	}
-	return fmt.Appendf(nil, `{"version":1,"account":%q,"from":%q,%s}`, account, sender, fields)
+	return fmt.Appendf(nil, `{"version":1,%s"from":%q,%s}`, accountField, sender, fields)
 }
 
 func (c *amqpClient) collect(ctx context.Context, t *tally) error {

@@ -29,9 +29,9 @@ func (k *kannel) prepare(ctx context.Context, t *tally) (func(context.Context) e
 			"username": {"bench"}, "password": {"bench"}, "from": {sender}, "to": {"+" + number}, "text": {text},
 			"dlr-mask": {"3"}, "dlr-url": {"http://" + k.statuses.Addr().String() + "/%d/" + number},
 		}
-		requests = append(requests, k.get("/cgi-bin/sendsms?"+query.Encode()))
+		requests = append(requests, get(k.sendsms, "/cgi-bin/sendsms?"+query.Encode()))
 	}
-	clients, err := k.connect(ctx)
+	clients, err := connect(ctx, k.sendsms)
 	return func(ctx context.Context) error {
 		workers, ctx := errgroup.WithContext(ctx)
 		next := shareOut(requests)
@@ -66,15 +66,15 @@ type httpClient struct {
 
 // connect opens the clients one by one, each with a request for no page. Kannel's listen queue
 // holds ten, and a connection that overflows it loses a second.
-func (k *kannel) connect(ctx context.Context) ([]httpClient, error) {
+func connect(ctx context.Context, address string) ([]httpClient, error) {
 	var clients []httpClient
 	for range httpClients {
-		conn, err := (&net.Dialer{}).DialContext(ctx, "tcp", k.sendsms)
+		conn, err := (&net.Dialer{}).DialContext(ctx, "tcp", address)
 		if err != nil {
 			return nil, err
 		}
 		c := httpClient{conn, bufio.NewReader(conn)}
-		if err := c.call(k.get("/"), http.StatusNotFound); err != nil {
+		if err := c.call(get(address, "/"), http.StatusNotFound); err != nil {
 			return nil, err
 		}
 		clients = append(clients, c)
@@ -82,8 +82,8 @@ func (k *kannel) connect(ctx context.Context) ([]httpClient, error) {
 	return clients, nil
 }
 
-func (k *kannel) get(path string) []byte {
-	return fmt.Appendf(nil, "GET %s HTTP/1.1\r\nHost: %s\r\n\r\n", path, k.sendsms)
+func get(address, path string) []byte {
+	return fmt.Appendf(nil, "GET %s HTTP/1.1\r\nHost: %s\r\n\r\n", path, address)
 }
 
 func (c httpClient) sendAll(ctx context.Context, requests <-chan []byte) error {
@@ -106,7 +106,7 @@ func (c httpClient) call(request []byte, wantStatus int) error {
 		return err
 	}
 	if response.StatusCode != wantStatus {
-		return fmt.Errorf("smsbox answered %s", response.Status)
+		return fmt.Errorf("the server answered %s", response.Status)
 	}
 	return response.Body.Close() // reads past the body
 }

@@ -74,7 +74,7 @@ func run(ctx context.Context, o options) (err error) {
 				return fmt.Errorf("%s, round %d: %w", r.name, round, err)
 			}
 			r.results = append(r.results, result)
-			fmt.Printf("Round %d  %-8s %7.0f messages/s\n", round, r.name, result.rate)
+			fmt.Printf("Round %d  %-12s %7.0f messages/s\n", round, r.name, result.rate)
 		}
 	}
 	return report(os.Stdout, o, rows)

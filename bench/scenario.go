@@ -29,6 +29,8 @@ var scenarios = []scenario{
 	{baseline, "Kannel, nothing stored", startKannel},
 	{"single", "gatewayd, one request and one event a message", amqpGateway{batch: 1}.start},
 	{"batched", "gatewayd, requests and events in batches of 100", amqpGateway{batch: 100}.start},
+	{"http", "gatewayd, one HTTP request and one event a message", httpGateway{batch: 1}.start},
+	{"http_batched", "gatewayd, HTTP requests and events in batches of 100", httpGateway{batch: 100}.start},
 }
 
 // system is something that sends SMS, with its client.

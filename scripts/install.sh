@@ -31,6 +31,7 @@ for need in "$@"; do
 	rabbitmq) has_server rabbitmq-server "${GATEWAYD_RABBITMQ_PREFIX:-}" rabbitmq-server /usr/lib/rabbitmq/bin || want rabbitmq-server rabbitmq-server ;;
 	cc) echo '#include <stdlib.h>' | ${CC:-gcc} -E - >/dev/null 2>&1 || want "gcc libc6-dev" gcc ;;
 	node) { has node && has npm; } || want "nodejs npm" nodejs ;;
+	curl) { has curl && has openssl; } || want "curl openssl" ;;
 	kannel) [[ -x /usr/sbin/bearerbox ]] || want kannel ;;
 	drive_smpp) [[ -x /usr/lib/kannel/test/drive_smpp ]] || want kannel-extras ;;
 	net-smpp) perl -MNet::SMPP -MJSON::PP -MEncode -e 1 2>/dev/null || want "perl libnet-smpp-perl" ;;
