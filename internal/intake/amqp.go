@@ -19,6 +19,10 @@ const (
 	// batchLimit bounds a transaction, and so how long another class can wait for an account's balance.
 	batchLimit = 1000
 	batchBytes = 256 << 10
+	// A transaction and its bundle cost as much as some twenty messages. So once a batch of
+	// busyBatch shows that there is load, the next gets busyInterval to grow, unless it is otp.
+	busyBatch    = 16
+	busyInterval = 40 * time.Millisecond
 )
 
 // Consume takes in the requests of a submit queue, or files those of the dead queue, until ctx
@@ -42,7 +46,8 @@ func (s *Service) Consume(ctx context.Context, broker *queue.Broker, name string
 		case d := <-deliveries:
 			batch = append(make([]parcel, 0, min(len(deliveries)+1, batchLimit)), parcel{Delivery: d})
 		}
-		for size := len(batch[0].Body); len(deliveries) > 0 && len(batch) < batchLimit && size < batchBytes; {
+		started, size := time.Now(), len(batch[0].Body)
+		for len(deliveries) > 0 && len(batch) < batchLimit && size < batchBytes {
 			batch = append(batch, parcel{Delivery: <-deliveries})
 			size += len(batch[len(batch)-1].Body)
 		}
@@ -50,6 +55,9 @@ func (s *Service) Consume(ctx context.Context, broker *queue.Broker, name string
 			return
 		}
 		batch[len(batch)-1].AckThrough()
+		if len(batch) >= busyBatch && size < batchBytes && len(deliveries) < batchLimit && name != queue.SubmitQueue(message.OTP) {
+			run.Sleep(ctx, busyInterval-time.Since(started))
+		}
 	}
 }
 
