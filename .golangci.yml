@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [interop]
+  build-tags: [interop, monitoring]
   relative-path-mode: gomod
 
 linters:

@@ -36,6 +36,7 @@ for need in "$@"; do
 	drive_smpp) [[ -x /usr/lib/kannel/test/drive_smpp ]] || want kannel-extras ;;
 	net-smpp) perl -MNet::SMPP -MJSON::PP -MEncode -e 1 2>/dev/null || want "perl libnet-smpp-perl" ;;
 	tshark) { has tshark && has text2pcap; } || want tshark ;;
+	prometheus) { has prometheus && has promtool; } || want prometheus ;;
 	*) echo "Unknown need: $need" >&2; exit 2 ;;
 	esac
 done
@@ -55,7 +56,7 @@ apt_script='
 	fi
 	new_services=
 	for package; do
-		case $package in postgresql) unit=postgresql ;; rabbitmq-server) unit="rabbitmq-server epmd epmd.socket" ;; kannel*) unit=kannel ;; *) continue ;; esac
+		case $package in postgresql) unit=postgresql ;; rabbitmq-server) unit="rabbitmq-server epmd epmd.socket" ;; kannel*) unit=kannel ;; prometheus) unit=prometheus ;; *) continue ;; esac
 		for name in $unit; do
 			systemctl is-enabled --quiet $name 2>/dev/null || new_services="$new_services $name"
 		done
