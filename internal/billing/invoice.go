@@ -75,7 +75,7 @@ func ReadInvoice(file io.Reader, format FileFormat) (*Invoice, error) {
 			r.numbers.Learn(number)
 		}
 		r.dates.Learn(row.Get("date"))
-		invoice.PerMessage = invoice.PerMessage || writtenNumber.MatchString(sheet.Code(row.Get("destination")))
+		invoice.PerMessage = invoice.PerMessage || writtenNumber.MatchString(ungroup(row.Get("destination")))
 	}
 	if err := r.readHeading(cmp.Or(table.Heading("amount"), table.Heading("rate"), table.Heading("price")), table.Titles); err != nil {
 		return nil, err
@@ -119,8 +119,8 @@ func (r *invoiceReader) readSubject(row sheet.Row, record *Record, perMessage bo
 	if !perMessage {
 		return r.readDestination(row, record)
 	}
-	record.ID = strings.TrimPrefix(sheet.Code(row.Get("message_id")), "'")
-	to := sheet.Code(cmp.Or(row.Get("to"), row.Get("destination")))
+	record.ID = strings.TrimPrefix(ungroup(row.Get("message_id")), "'")
+	to := ungroup(cmp.Or(row.Get("to"), row.Get("destination")))
 	if writtenNumber.MatchString(to) {
 		record.To = strings.TrimLeft(prefixMarks.Replace(strings.ReplaceAll(to, ".", "")), "0")
 	}
@@ -154,11 +154,7 @@ func (r *invoiceReader) readSegments(row sheet.Row, record *Record, perMessage b
 	if cell == "" && perMessage {
 		return nil
 	}
-	// A count has no decimals, so a mark before three digits groups thousands.
-	if groupedCount.MatchString(cell) {
-		cell = strings.NewReplacer(",", "", ".", "").Replace(cell)
-	}
-	n, err := r.numbers.Parse(cell)
+	n, err := r.numbers.Parse(ungroup(cell))
 	if err != nil || !n.IsInteger() || n.IsNegative() || n.GreaterThan(decimal.NewFromInt(maxRecordSegments)) {
 		return fmt.Errorf("%.40q is not a count of segments", cell)
 	}
@@ -166,7 +162,18 @@ func (r *invoiceReader) readSegments(row sheet.Row, record *Record, perMessage b
 	return nil
 }
 
-var groupedCount = regexp.MustCompile(`^[1-9]\d{0,2}([.,]\d{3})+$`)
+var (
+	groupMark = regexp.MustCompile(`[.,'\p{Zs}]`)
+	grouped   = regexp.MustCompile(`^[1-9]\d{0,2}(` + groupMark.String() + `\d{3})+$`)
+)
+
+// ungroup reads an id, number or count. These have no decimals, so a mark before three digits groups thousands.
+func ungroup(cell string) string {
+	if grouped.MatchString(cell) {
+		return groupMark.ReplaceAllString(cell, "")
+	}
+	return sheet.Code(cell)
+}
 
 func (r *invoiceReader) readAmount(row sheet.Row, record *Record) error {
 	cell, times := row.Get("amount"), 1

@@ -53,6 +53,7 @@ var (
 		{id: 5, span: Quarter, keeps: []Dimension{ByCarrier, ByClass}},
 		{id: 4, span: Quarter, keeps: []Dimension{ByAccount, ByClass}},
 		{id: 6, span: Quarter, keeps: []Dimension{ByCountry, ByNetwork}},
+		{id: 9, span: Quarter, keeps: []Dimension{ByCarrier, ByCountry}},
 	}
 )
 

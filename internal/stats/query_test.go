@@ -59,7 +59,7 @@ func TestEveryLevelAgreesWithTheMessages(t *testing.T) {
 	long := []time.Time{end.Add(-80 * time.Hour), end.Add(-21 * Quarter), end}
 	for _, q := range []Query{
 		{Cuts: long}, {Cuts: long, By: []Dimension{ByAccount}}, {Cuts: long, By: []Dimension{ByNetwork}},
-		{Cuts: long, By: []Dimension{ByAccount, ByCountry}}, {Cuts: long, By: dimensions},
+		{Cuts: long, By: []Dimension{ByAccount, ByCountry}}, {Cuts: long, By: []Dimension{ByCarrier, ByCountry}}, {Cuts: long, By: dimensions},
 		{Cuts: long, By: []Dimension{ByReason}, OnlyFailures: true}, {Cuts: long, By: []Dimension{ByAccount}, OnlyFailures: true},
 		{Cuts: []time.Time{end.Add(-601 * time.Minute), end.Add(-7 * time.Minute), end}},
 	} {
@@ -109,6 +109,7 @@ func BenchmarkMonth(b *testing.B) {
 		"day,network": {Cuts: byDay, By: []Dimension{ByCountry, ByNetwork}}, "failures": {Cuts: byDay, By: []Dimension{ByReason}, OnlyFailures: true},
 		"account,carrier,country": {Cuts: whole, By: []Dimension{ByAccount, ByCarrier, ByCountry}},
 		"day,carrier,country":     {Cuts: byDay, By: []Dimension{ByCarrier, ByCountry}},
+		"day,account,country":     {Cuts: byDay, By: []Dimension{ByAccount, ByCountry}},
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
