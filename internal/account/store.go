@@ -20,14 +20,14 @@ var ErrNotFound = errors.New("no such account")
 const selectAccounts = `SELECT id, name, currency, billing, amqp_user, country, default_from, tier, all_events,
 	event_queue, event_batch, max_segments, credit_limit, reserve, low_balance, http_rate, cursor_key FROM accounts`
 
-// Add stores a new account and sets its ID. openBalance runs in the same transaction.
+// Add stores a new account and sets its ID and CursorKey. openBalance runs in the same transaction.
 func Add(ctx context.Context, d *db.DB, a *Account, openBalance func(context.Context, *db.Tx, int64) error) error {
 	if err := a.normalise(); err != nil {
 		return err
 	}
 	return change(ctx, d, func(tx *db.Tx) error {
-		err := tx.GetContext(ctx, &a.ID, `INSERT INTO accounts (name, currency, billing) VALUES ($1, $2, $3)
-			ON CONFLICT (name) DO NOTHING RETURNING id`, a.Name, a.Currency, a.Billing)
+		err := tx.GetContext(ctx, a, `INSERT INTO accounts (name, currency, billing) VALUES ($1, $2, $3)
+			ON CONFLICT (name) DO NOTHING RETURNING id, cursor_key`, a.Name, a.Currency, a.Billing)
 		if errors.Is(err, sql.ErrNoRows) {
 			return fmt.Errorf("account %s already exists: change it with `gatewayd account set`", a.Name)
 		}

@@ -59,7 +59,7 @@ func refusal(r *intake.Result) *Problem {
 		p = problem(http.StatusUnprocessableEntity, string(m.Reason), m.Detail)
 	}
 	if p.RequestID = r.RequestID; r.Message != nil {
-		p.about(r.Message)
+		return p.about(r.Message)
 	}
 	return p
 }
