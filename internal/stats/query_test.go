@@ -1,7 +1,6 @@
 package stats
 
 import (
-	"context"
 	"math/rand/v2"
 	"testing"
 	"time"
@@ -39,7 +38,7 @@ func generate(tb testing.TB, d *db.DB, random *rand.Rand, n int, from time.Time,
 		changes.Add(nil, &message.Progress{}, &m)
 		each(&m)
 	}
-	if err := d.Once(tb.Context(), func(ctx context.Context, tx *db.Tx) error { return changes.Write(ctx, tx) }); err != nil {
+	if err := d.Once(tb.Context(), changes.Write); err != nil {
 		tb.Fatal(err)
 	}
 }
