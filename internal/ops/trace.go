@@ -41,7 +41,7 @@ type Step struct {
 }
 
 // Find looks for messages by our id, request id, carrier's id or number, newest first.
-func Find(ctx context.Context, d *db.DB, query string, limit int) ([]message.ID, error) {
+func Find(ctx context.Context, d db.Runner, query string, limit int) ([]message.ID, error) {
 	query = db.Storable(strings.TrimSpace(query))
 	if id, err := message.ParseID(query); err == nil {
 		if found, err := lifecycle.Read(ctx, d, []message.ID{id}); err != nil || len(found) > 0 {

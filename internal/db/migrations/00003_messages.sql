@@ -85,7 +85,8 @@ CREATE TABLE messages (
     check_at         timestamptz,
     changed_at       timestamptz NOT NULL
 ) PARTITION BY RANGE (id);
-CREATE INDEX messages_by_recipient ON messages (recipient);
+-- "+ 0" keeps lookups by id on the primary key.
+CREATE INDEX messages_by_recipient ON messages (recipient, (id + 0));
 
 -- One row for each time that a part was written to a carrier, and one more for a late answer.
 CREATE TABLE attempts (
