@@ -54,6 +54,7 @@ var (
 		{id: 4, span: Quarter, keeps: []Dimension{ByAccount, ByClass}},
 		{id: 6, span: Quarter, keeps: []Dimension{ByCountry, ByNetwork}},
 		{id: 9, span: Quarter, keeps: []Dimension{ByCarrier, ByCountry}},
+		{id: 10, span: Quarter, keeps: []Dimension{ByAccount, ByCountry}},
 	}
 )
 

@@ -60,6 +60,7 @@ CREATE TABLE traffic_by_destination PARTITION OF traffic FOR VALUES IN (6) WITH 
 CREATE TABLE failures_by_carrier PARTITION OF traffic FOR VALUES IN (7) WITH (fillfactor = 80);
 CREATE TABLE failures_by_account PARTITION OF traffic FOR VALUES IN (8) WITH (fillfactor = 80);
 CREATE TABLE traffic_by_route PARTITION OF traffic FOR VALUES IN (9) WITH (fillfactor = 80);
+CREATE TABLE traffic_by_market PARTITION OF traffic FOR VALUES IN (10) WITH (fillfactor = 80);
 
 -- Running totals of the entries of kind charge, so that a statement need not add them up.
 ALTER TABLE balances ADD total_charges bigint NOT NULL DEFAULT 0, ADD total_messages bigint NOT NULL DEFAULT 0;
