@@ -29,6 +29,7 @@ type header struct {
 	columns   map[string]int
 	ambiguity error
 	complete  bool
+	ahead     []rawRow // the rows below it that have been read
 }
 
 func (o Options) checkColumns() error {
@@ -47,6 +48,7 @@ func (o Options) checkColumns() error {
 // findHeader reads up to and including the header. If there is none, it returns the row that came closest.
 func (o Options) findHeader(s source) (closest header, err error) {
 	var titles []string
+	var rows []rawRow
 	for range headerSearchRows {
 		line, cells, err := s.next()
 		if errors.Is(err, io.EOF) {
@@ -57,13 +59,17 @@ func (o Options) findHeader(s source) (closest header, err error) {
 		}
 		h := o.match(tidy(cells))
 		h.line, h.titles = line, titles
-		if h.complete {
+		if h.complete = h.complete && !o.isData(h.cells); h.complete {
 			return h, nil
 		}
 		if h.betterThan(closest) {
 			closest = h
 		}
 		titles = append(titles, strings.Join(h.cells, " "))
+		rows = append(rows, rawRow{line, h.cells})
+	}
+	if h, found := o.leadingHeader(rows, titles); found {
+		return h, nil
 	}
 	return closest, nil
 }
@@ -143,7 +149,7 @@ func (o Options) newReader(h header, s source) (*Reader, error) {
 		return nil, fmt.Errorf("row %d: %w", h.line, h.ambiguity)
 	}
 	if h.complete {
-		return &Reader{Titles: h.titles, Header: h.cells, header: h, source: s}, nil
+		return &Reader{Titles: h.titles, Header: h.cells, header: h, source: s.after(h.ahead)}, nil
 	}
 	for field, heading := range o.Columns {
 		if _, ok := h.columns[field]; !ok {

@@ -26,6 +26,9 @@ type Options struct {
 	Columns map[string]string
 	// Worksheet chooses among an xlsx file's worksheets, where several have the header.
 	Worksheet string
+	// Leads, if set, recognises a value of the first field. That may then be the first column,
+	// under any heading or none.
+	Leads func(cell string) bool
 }
 
 // Reader yields the rows below a file's header.

@@ -1,0 +1,50 @@
+package campaign
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"gatewayd/internal/db"
+	"gatewayd/internal/lifecycle"
+)
+
+// Pause takes in no more of a campaign's rows. The few messages that wait are still sent.
+func Pause(ctx context.Context, tx *db.Tx, name string) error {
+	return control(ctx, tx, name, func(c *Campaign, _ time.Time) error {
+		c.State = Paused
+		return nil
+	})
+}
+
+// Resume goes on from the next row. A cron schedule drops the times that passed in the pause.
+func Resume(ctx context.Context, tx *db.Tx, name string) error {
+	return control(ctx, tx, name, func(c *Campaign, now time.Time) (err error) {
+		if c.Note = ""; c.open() {
+			c.State, c.NextAt = Running, time.Time{}
+		} else if c.State == Paused {
+			c.State = Scheduled
+			c.NextAt, err = c.nextRun(now)
+		}
+		return err
+	})
+}
+
+// Cancel ends a campaign for good, and withdraws those of its messages that no carrier has.
+func Cancel(ctx context.Context, tx *db.Tx, life *lifecycle.Lifecycle, name string) error {
+	return control(ctx, tx, name, func(c *Campaign, now time.Time) error {
+		if c.State, c.Note, c.NextAt = Cancelled, "", (time.Time{}); c.open() {
+			c.EndedAt = now
+		}
+		return c.look(ctx, tx, life, waitingBatches, now)
+	})
+}
+
+func control(ctx context.Context, tx *db.Tx, name string, apply func(*Campaign, time.Time) error) error {
+	return change(ctx, tx, name, func(c *Campaign, now time.Time) error {
+		if c.State == Finished || c.State == Cancelled {
+			return fmt.Errorf("campaign %s is already %s", name, c.State)
+		}
+		return apply(c, now)
+	})
+}

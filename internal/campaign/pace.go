@@ -1,0 +1,53 @@
+package campaign
+
+import (
+	"math"
+	"time"
+)
+
+// A run keeps about leadTime of its carriers' work waiting, and no more, so that a pause is prompt.
+const (
+	leadTime     = 2 * time.Second
+	shortestLead = 20 // messages
+	longestLead  = 5000
+	// catchUp is the most lost time that a run makes up for.
+	catchUp = 2 * Interval
+)
+
+// progress is how far the latest run has come, and how fast it may go on.
+type progress struct {
+	Position int       `json:"position"` // of the next of the file's usable rows
+	Spent    time.Time `json:"spent"`    // the rate is used up until then
+	// Taken counts the messages that stopped waiting, each fading over leadTime, as of TakenAt.
+	Taken   float64   `json:"taken"`
+	TakenAt time.Time `json:"taken_at"`
+}
+
+func (p *progress) lately(now time.Time) float64 {
+	return p.Taken * math.Exp(-max(now.Sub(p.TakenAt).Seconds(), 0)/leadTime.Seconds())
+}
+
+func (p *progress) noteTaken(n int, now time.Time) {
+	p.Taken, p.TakenAt = p.lately(now)+float64(max(n, 0)), now
+}
+
+// room is how many more messages may be taken in now.
+func (c *Campaign) room(now time.Time) int {
+	p := &c.progress
+	room := min(shortestLead+int(p.lately(now)), longestLead) - c.Funnel.Waiting
+	if c.Rate == 0 {
+		return room
+	}
+	if earliest := now.Add(-catchUp - c.timeFor(1)); p.Spent.Before(earliest) {
+		p.Spent = earliest
+	}
+	return int(min(float64(room), now.Sub(p.Spent).Seconds()*c.Rate))
+}
+
+// timeFor is how much of the rate n messages use up.
+func (p *Plan) timeFor(n int) time.Duration {
+	if p.Rate == 0 {
+		return 0
+	}
+	return time.Duration(float64(n) / p.Rate * float64(time.Second))
+}

@@ -1,0 +1,91 @@
+package campaign
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"gatewayd/internal/intake"
+	"gatewayd/internal/message"
+	"gatewayd/internal/money"
+	"gatewayd/internal/sheet"
+)
+
+const samplesShown = 5
+
+// Preview is what one run would send, by the prices, rules and lists in force now.
+type Preview struct {
+	Messages int            `json:"messages"`
+	Segments int            `json:"segments"`
+	Cost     money.Amount   `json:"cost"`
+	Currency string         `json:"currency"`
+	Rejected ByReason       `json:"rejected,omitempty"`
+	Samples  []Sample       `json:"samples"`
+	StartsAt time.Time      `json:"starts_at"`
+	Refused  sheet.Problems `json:"-"` // the rows that intake would reject
+}
+
+// Sample is one of the first messages.
+type Sample struct {
+	Row      int    `json:"row"`
+	To       string `json:"to"`
+	Text     string `json:"text"`
+	Segments int    `json:"segments"`
+
+	values map[string]string
+}
+
+// Preview quotes every recipient, and sends nothing. progress may be nil.
+func (d *Draft) Preview(ctx context.Context, quotes *intake.Service, progress func(rows int)) (p *Preview, err error) {
+	p = &Preview{Currency: d.account.Currency, Rejected: maps.Clone(d.File.Skipped), Samples: []Sample{}}
+	for position := 0; position < d.File.Usable; position += chunkRows {
+		recipients, err := d.recipientsFrom(ctx, d.db, position)
+		if err != nil {
+			return nil, err
+		}
+		for some := range slices.Chunk(recipients, batchSize) {
+			submission, err := d.submission(d.account, some)
+			if err != nil {
+				return nil, err
+			}
+			results, err := quotes.Quote(ctx, submission)
+			if err != nil {
+				return nil, err
+			}
+			for i, result := range results {
+				p.add(some[i], result.Message)
+			}
+		}
+		if progress != nil {
+			progress(position)
+		}
+	}
+	p.StartsAt, err = d.nextRun(time.Now())
+	return p, err
+}
+
+func (p *Preview) add(r recipient, m *message.Message) {
+	if m.State.Final() {
+		p.Rejected.add(m.Reason, 1)
+		p.Refused.Add(r.Row, errors.New(cmp.Or(m.Detail, m.Reason.Meaning())))
+		return
+	}
+	p.Messages++
+	p.Segments += m.Segments
+	p.Cost += m.Price.Times(m.Segments)
+	if len(p.Samples) < samplesShown {
+		p.Samples = append(p.Samples, Sample{r.Row, "+" + m.To, m.Text, m.Segments, r.Values})
+	}
+}
+
+// TestRequest is an ordinary request of the account that sends a sample to another number.
+func (d *Draft) TestRequest(s Sample, to, requestID string) ([]byte, error) {
+	r := d.request(nil)
+	r.Account, r.Messages = d.Account, []item{{requestID, to, s.values}}
+	return json.Marshal(r)
+}

@@ -1,0 +1,189 @@
+package campaign
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"gatewayd/internal/db"
+	"gatewayd/internal/intake"
+	"gatewayd/internal/lifecycle"
+	"gatewayd/internal/message"
+)
+
+const (
+	// Interval is how often a node should call Advance.
+	Interval = 200 * time.Millisecond
+	// holdTime is how long a run waits for an obstacle that passes by itself.
+	holdTime = 10 * time.Second
+)
+
+// Runner moves campaigns on. Every node may run one: they take turns at a campaign's row.
+type Runner struct {
+	Life   *lifecycle.Lifecycle
+	Intake *intake.Service
+}
+
+// Advance does what is due in every campaign, a transaction at a time and by turns.
+func (r *Runner) Advance(ctx context.Context) error {
+	names, err := db.Column[string](ctx, r.Life.DB, `
+		SELECT name FROM campaigns WHERE state IN ('scheduled', 'running') AND coalesce(next_at <= now(), true)`)
+	err = errors.Join(err, r.lookAtAll(ctx))
+	for until := time.Now().Add(Interval); len(names) > 0 && time.Now().Before(until) && ctx.Err() == nil; {
+		names = slices.DeleteFunc(names, func(name string) bool {
+			more, failure := r.feed(ctx, name, batchSize)
+			if failure != nil {
+				err = errors.Join(err, fmt.Errorf("campaign %s: %w", name, failure))
+			}
+			return failure != nil || !more
+		})
+	}
+	return err
+}
+
+// obstacle undoes a batch that met a fault of the whole campaign, which would use up every row after it.
+type obstacle struct {
+	before int // the messages ahead of it
+	why    string
+	passes bool // by itself
+}
+
+func (o *obstacle) Error() string { return o.why }
+
+// obstacles says of each such reason whether it passes by itself.
+var obstacles = map[message.Reason]bool{
+	message.QuotaExceeded: true, message.RateLimit: true,
+	message.InsufficientFunds: false, message.TemplateNotApproved: false, message.InvalidSender: false,
+}
+
+// feed takes in up to limit messages, and reports whether there may be room for more.
+func (r *Runner) feed(ctx context.Context, name string, limit int) (more bool, err error) {
+	err = r.change(ctx, name, func(ctx context.Context, tx *db.Tx, c *Campaign, now time.Time) (err error) {
+		more = false
+		if c.State == Scheduled && !c.NextAt.After(now) {
+			c.begin(now)
+		}
+		if c.State != Running || c.NextAt.After(now) {
+			return nil
+		}
+		if c.progress.Position >= c.File.Usable {
+			return c.endIfSent(now)
+		}
+		if room := c.room(now); room > 0 {
+			err = r.submitNext(ctx, tx, c, min(room, limit), now)
+			more = c.room(now) > 0
+		}
+		return err
+	})
+	o, stopped := errors.AsType[*obstacle](err)
+	switch {
+	case !stopped:
+		return more, err
+	case o.before > 0:
+		return r.feed(ctx, name, o.before)
+	}
+	return false, r.change(ctx, name, func(ctx context.Context, _ *db.Tx, c *Campaign, now time.Time) error {
+		c.stopAt(ctx, o, now)
+		return nil
+	})
+}
+
+func (r *Runner) change(ctx context.Context, name string, apply func(context.Context, *db.Tx, *Campaign, time.Time) error) error {
+	return r.Life.DB.Once(ctx, func(ctx context.Context, tx *db.Tx) error {
+		return change(ctx, tx, name, func(c *Campaign, now time.Time) error { return apply(ctx, tx, c, now) })
+	})
+}
+
+func (c *Campaign) begin(now time.Time) {
+	c.State, c.NextAt = Running, time.Time{}
+	c.Run, c.progress = Run{Number: c.Number + 1, StartedAt: now}, progress{Spent: now.Add(-c.timeFor(1))}
+	for reason, n := range c.File.Skipped {
+		c.Funnel.reject(reason, n)
+	}
+}
+
+// endIfSent counts a schedule's next time from now, so the times that it missed are dropped.
+func (c *Campaign) endIfSent(now time.Time) (err error) {
+	if c.Funnel.Waiting > 0 {
+		return nil
+	}
+	if c.State, c.EndedAt = Finished, now; c.Cron != "" {
+		c.State = Scheduled
+		c.NextAt, err = c.nextRun(now)
+	}
+	return err
+}
+
+func (c *Campaign) stopAt(ctx context.Context, o *obstacle, now time.Time) {
+	if c.State == Scheduled && !c.NextAt.After(now) { // its beginning was undone with the batch
+		c.begin(now)
+	}
+	if c.State != Running {
+		return
+	}
+	if c.Note == "" {
+		slog.WarnContext(ctx, "a campaign cannot go on", "campaign", c.Name, "why", o.why, "paused", !o.passes)
+	}
+	if c.Note = o.why; o.passes {
+		c.NextAt = now.Add(holdTime)
+	} else {
+		c.State = Paused
+	}
+}
+
+// submitNext takes in up to n messages, in the transaction that stores the campaign's progress.
+func (r *Runner) submitNext(ctx context.Context, tx *db.Tx, c *Campaign, n int, now time.Time) error {
+	recipients, err := c.recipientsFrom(ctx, tx, c.progress.Position)
+	if err != nil {
+		return err
+	}
+	c.Note, c.NextAt = "", time.Time{}
+	if len(recipients) > n {
+		recipients, c.progress.Position = recipients[:n], recipients[n].position
+	} else {
+		c.progress.Position += chunkRows - c.progress.Position%chunkRows
+	}
+	if len(recipients) == 0 {
+		return nil
+	}
+	results, err := r.submit(ctx, tx, c, recipients)
+	if err != nil {
+		return err
+	}
+	b := batch{run: c.Number}
+	for i, result := range results {
+		if result.Outcome != intake.Accepted && result.Outcome != intake.Rejected { // the account used the request id itself
+			c.Funnel.reject(message.InvalidRequest, 1)
+			continue
+		}
+		m := result.Message
+		if passes, found := obstacles[m.Reason]; found {
+			return &obstacle{i, fmt.Sprintf("%s: %s", m.Reason, m.Detail), passes}
+		}
+		c.Funnel.count(&m.Progress)
+		b.keepIfOpen(m.ID, &m.Progress, now)
+	}
+	c.progress.Spent = c.progress.Spent.Add(c.timeFor(len(b.messages)))
+	return b.insert(ctx, tx, c.ID, now)
+}
+
+func (r *Runner) submit(ctx context.Context, tx *db.Tx, c *Campaign, recipients []recipient) ([]intake.Result, error) {
+	a, err := r.Life.Account(ctx, c.accountID)
+	if err != nil {
+		return nil, err
+	}
+	submission, err := c.submission(a, recipients)
+	if err != nil {
+		return nil, err
+	}
+	results, err := r.Intake.SubmitIn(ctx, tx, submission)
+	if errors.Is(err, intake.ErrPaused) {
+		return nil, &obstacle{why: err.Error(), passes: true}
+	} else if _, tooLarge := errors.AsType[*intake.BodyError](err); tooLarge {
+		return nil, &obstacle{before: len(recipients) / 2, why: err.Error()}
+	}
+	return results, err
+}

@@ -1,0 +1,167 @@
+package campaign
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"github.com/lib/pq"
+
+	"gatewayd/internal/db"
+	"gatewayd/internal/lifecycle"
+	"gatewayd/internal/message"
+)
+
+const (
+	// lateReceipts is how long the funnel follows a final state that a receipt may still correct.
+	lateReceipts = 7 * db.Day
+
+	// What one look takes: a bounded share of what is due, or all that a cancel must withdraw.
+	dueBatches     = `look_at <= now() ORDER BY look_at LIMIT 60`
+	waitingBatches = `(counted->>'waiting')::int > 0`
+)
+
+// batch is messages whose share of a funnel may still change. The campaign looks at them again and
+// again, ever more rarely, so the way of a message knows nothing of campaigns.
+type batch struct {
+	id       int64
+	run      int
+	messages pq.Int64Array // in order
+	counted  Funnel
+}
+
+func (b *batch) keepIfOpen(id message.ID, p *message.Progress, now time.Time) {
+	if !p.State.Final() || p.State.Correctable() && now.Sub(id.Time()) < lateReceipts {
+		b.messages = append(b.messages, int64(id))
+		b.counted.count(p)
+	}
+}
+
+func (b *batch) nextLook(now time.Time) time.Time {
+	age := max(now.Sub(message.ID(b.messages[0]).Time()), 0)
+	switch {
+	case b.counted.Waiting > 0:
+		return now.Add(min(age/10, leadTime))
+	case b.counted.Pending > 0:
+		return now.Add(min(Interval+age/4, time.Hour))
+	}
+	return now.Add(time.Second + age)
+}
+
+func (b *batch) insert(ctx context.Context, tx *db.Tx, campaign int64, now time.Time) error {
+	if len(b.messages) == 0 {
+		return nil
+	}
+	return tx.Run(ctx, `INSERT INTO campaign_batches (campaign_id, run, messages, counted, look_at) VALUES ($1, $2, $3::int8[], $4, $5)`,
+		campaign, b.run, db.IDs(b.messages), asJSON{b.counted}, b.nextLook(now))
+}
+
+func (c *Campaign) batches(ctx context.Context, tx *db.Tx, where string) (found []batch, err error) {
+	err = tx.Each(ctx, `SELECT id, run, messages, counted FROM campaign_batches WHERE campaign_id = $1 AND `+where,
+		func(rows *sql.Rows) error {
+			var b batch
+			err := rows.Scan(&b.id, &b.run, &b.messages, asJSON{&b.counted})
+			found = append(found, b)
+			return err
+		}, c.ID)
+	return found, err
+}
+
+func (r *Runner) lookAtAll(ctx context.Context) error {
+	names, err := db.Column[string](ctx, r.Life.DB, `
+		SELECT name FROM campaigns c WHERE (SELECT min(look_at) FROM campaign_batches WHERE campaign_id = c.id) <= now()`)
+	for _, name := range names {
+		err = errors.Join(err, r.change(ctx, name, func(ctx context.Context, tx *db.Tx, c *Campaign, now time.Time) error {
+			return c.look(ctx, tx, r.Life, dueBatches, now)
+		}))
+	}
+	return err
+}
+
+// look brings the funnels up to date with some batches. In a cancelled campaign it first withdraws
+// what waits, which includes a message that a carrier has handed back since.
+func (c *Campaign) look(ctx context.Context, tx *db.Tx, life *lifecycle.Lifecycle, which string, now time.Time) error {
+	batches, err := c.batches(ctx, tx, which)
+	if err == nil && c.State == Cancelled {
+		err = withdraw(ctx, tx, life, batches)
+	}
+	if err != nil {
+		return err
+	}
+	for _, b := range batches {
+		difference, err := b.recount(ctx, tx, now)
+		if err != nil {
+			return err
+		}
+		if b.run == c.Number {
+			c.Funnel.add(difference, 1)
+			c.progress.noteTaken(-difference.Waiting, now)
+		} else if err := c.addToEarlierRun(ctx, tx, b.run, difference); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// recount stores what is left of the batch, and returns the change to its funnel.
+func (b *batch) recount(ctx context.Context, tx *db.Tx, now time.Time) (difference Funnel, err error) {
+	var found Funnel
+	var left batch
+	err = tx.Each(ctx, `
+		SELECT id, state, reason, attempt, charged FROM messages WHERE id = ANY($1::int8[]) AND id BETWEEN $2 AND $3 ORDER BY id`,
+		func(rows *sql.Rows) error {
+			var id message.ID
+			var p message.Progress
+			err := rows.Scan(&id, &p.State, &p.Reason, &p.Attempt, &p.Charged)
+			found.count(&p)
+			left.keepIfOpen(id, &p, now)
+			return err
+		}, db.IDs(b.messages), b.messages[0], b.messages[len(b.messages)-1])
+	if err != nil {
+		return Funnel{}, err
+	}
+	if found.Read < len(b.messages) && b.counted.Waiting+b.counted.Pending == 0 { // archived, so the last count stands
+		found, left = b.counted, batch{}
+	}
+	difference.add(found, 1)
+	difference.add(b.counted, -1)
+	if len(left.messages) == 0 {
+		return difference, tx.Run(ctx, `DELETE FROM campaign_batches WHERE id = $1`, b.id)
+	}
+	return difference, tx.Run(ctx, `UPDATE campaign_batches SET messages = $2::int8[], counted = $3, look_at = $4 WHERE id = $1`,
+		b.id, db.IDs(left.messages), asJSON{left.counted}, left.nextLook(now))
+}
+
+func (c *Campaign) addToEarlierRun(ctx context.Context, tx *db.Tx, run int, difference Funnel) error {
+	var f Funnel
+	err := tx.Each(ctx, `SELECT funnel FROM campaign_runs WHERE campaign_id = $1 AND run = $2`,
+		func(rows *sql.Rows) error { return rows.Scan(asJSON{&f}) }, c.ID, run)
+	if err != nil {
+		return err
+	}
+	f.add(difference, 1)
+	return tx.Run(ctx, `UPDATE campaign_runs SET funnel = $3 WHERE campaign_id = $1 AND run = $2`, c.ID, run, asJSON{f})
+}
+
+func withdraw(ctx context.Context, tx *db.Tx, life *lifecycle.Lifecycle, batches []batch) error {
+	var ids []message.ID
+	for _, b := range batches {
+		if b.counted.Waiting+b.counted.Pending == 0 {
+			continue
+		}
+		for _, id := range b.messages {
+			ids = append(ids, message.ID(id))
+		}
+	}
+	locked, err := life.Lock(ctx, tx, ids)
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		if m := locked.Get(id); m != nil {
+			m.Cancel(locked.Now)
+		}
+	}
+	return locked.Write(ctx)
+}

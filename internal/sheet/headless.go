@@ -1,0 +1,55 @@
+package sheet
+
+import "slices"
+
+// rawRow is a row that was read in search of the header.
+type rawRow struct {
+	line  int
+	cells []string
+}
+
+func (o Options) isData(cells []string) bool {
+	return o.Leads != nil && len(cells) > 0 && o.Leads(cells[0])
+}
+
+// leadingHeader stands in where no row names the first field: the table begins at the first row that
+// is data. The row above is its header if it names some other field.
+func (o Options) leadingHeader(rows []rawRow, titles []string) (h header, found bool) {
+	first := slices.IndexFunc(rows, func(r rawRow) bool { return o.isData(r.cells) })
+	if first < 0 {
+		return h, false
+	}
+	above := first - 1
+	for above >= 0 && len(rows[above].cells) == 0 {
+		above--
+	}
+	if above >= 0 {
+		h = o.match(rows[above].cells)
+		h.line, h.titles = rows[above].line, titles[:above]
+	}
+	if len(h.columns) == 0 {
+		widest := slices.MaxFunc(rows[first:], func(a, b rawRow) int { return len(a.cells) - len(b.cells) })
+		h = header{line: rows[first].line, titles: titles[:first], cells: make([]string, len(widest.cells)), columns: map[string]int{}}
+	}
+	for field := range o.Columns {
+		if _, named := h.columns[field]; !named {
+			return h, false
+		}
+	}
+	h.columns[o.Fields[0].Name], h.ahead, h.complete = 0, rows[first:], true
+	return h, true
+}
+
+// after yields the given rows first.
+func (s source) after(rows []rawRow) source {
+	rest := s.next
+	s.next = func() (int, []string, error) {
+		if len(rows) == 0 {
+			return rest()
+		}
+		row := rows[0]
+		rows = rows[1:]
+		return row.line, row.cells, nil
+	}
+	return s
+}
