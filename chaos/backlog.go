@@ -165,7 +165,7 @@ func (p *pile) drain(ctx context.Context, address string) error {
 	if err != nil {
 		return err
 	}
-	if err := p.awaitCount(ctx, `gatewayd_messages_final_total{carrier="dead",class="transactional",reason="",state="delivered"}`); err != nil {
+	if err := p.awaitCount(ctx, `gatewayd_messages_final_total{carrier="dead",class="transactional",state="delivered"}`); err != nil {
 		return err
 	}
 	accepted := carrier.Record().Accepted

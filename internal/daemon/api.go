@@ -5,9 +5,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
-
 	"gatewayd/carriers"
 	"gatewayd/internal/api"
 	"gatewayd/internal/events"
@@ -16,10 +13,7 @@ import (
 // apiHandler serves accounts, and the carriers that report over HTTP.
 func (d *daemon) apiHandler(s *stage) http.Handler {
 	server := api.New(d.apiBackend)
-	refusals := promauto.With(d.metrics.registry).NewCounterVec(prometheus.CounterOpts{
-		Name: "gatewayd_api_refusals_total", Help: "HTTP requests of accounts that were answered with a problem.",
-	}, []string{"reason"})
-	server.Refused = func(reason string) { refusals.WithLabelValues(reason).Inc() }
+	server.Refused = d.metrics.refusal
 	s.every("tell waiting requests of an outage", 100*time.Millisecond, nil, func(context.Context) error {
 		if d.databaseReady() != nil {
 			server.Interrupt()
@@ -48,12 +42,9 @@ func (d *daemon) apiBackend() *api.Backend {
 }
 
 func (d *daemon) startWebhooks() {
-	results := promauto.With(d.metrics.registry).NewCounterVec(prometheus.CounterOpts{
-		Name: "gatewayd_webhook_events_total", Help: "Attempts to post an event, by what came of them.",
-	}, []string{"result"})
 	webhooks := &events.Webhooks{
 		DB: d.db, Due: d.life.Due, Accounts: d.life.Accounts,
-		Counted: func(result string, events int) { results.WithLabelValues(result).Add(float64(events)) },
+		Counted: d.metrics.webhook,
 	}
 	webhooks.Start()
 }

@@ -180,7 +180,7 @@ func (d *daemon) serve(ctx context.Context, reload <-chan os.Signal) {
 	taking.every("review stored receipts", refreshInterval, nil, d.reviewReceipts)
 	taking.every("find lost dispatches", dispatch.LostInterval, nil, d.dispatch.FindLost)
 	d.startRouting(taking)
-	taking.every("count the backlog", time.Second, nil, d.metrics.countBacklog)
+	d.metrics.start(taking)
 	d.startPolicy(taking)
 	d.startUpkeep(taking)
 	d.startMoney(taking)
