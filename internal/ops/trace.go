@@ -3,6 +3,7 @@ package ops
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -59,6 +60,9 @@ func Find(ctx context.Context, d db.Runner, query string, limit int) ([]message.
 	return ids, err
 }
 
+// ErrNoMessage is for a message that has been archived, or never was.
+var ErrNoMessage = errors.New("no longer in the database")
+
 // Trace gathers a message's history.
 func Trace(ctx context.Context, d *db.DB, accounts *account.Directory, id message.ID) (*History, error) {
 	found, err := lifecycle.Read(ctx, d, []message.ID{id})
@@ -66,7 +70,7 @@ func Trace(ctx context.Context, d *db.DB, accounts *account.Directory, id messag
 		return nil, err
 	}
 	if len(found) == 0 {
-		return nil, fmt.Errorf("message %s is no longer in the database", id)
+		return nil, fmt.Errorf("message %s is %w", id, ErrNoMessage)
 	}
 	m := found[0]
 	h := &History{
