@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 // Fleet runs this node's binds to all carriers. It is safe for concurrent use.
@@ -15,6 +16,7 @@ type Fleet struct {
 	log     *slog.Logger
 	connect connector
 	changed chan struct{}
+	taps    atomic.Pointer[map[string]Tap]
 
 	ctx     context.Context // ends when Stop runs out of time
 	abandon context.CancelFunc

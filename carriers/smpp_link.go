@@ -106,7 +106,7 @@ type smppLink struct {
 
 func connectSMPP(ctx context.Context, b *bind) (link, error) {
 	l := &smppLink{bind: b, stored: make(chan struct{}, 1)}
-	session, address, err := Dial(ctx, b.profile, b.slot, smpp.Config{Handle: l.receive, MayWrite: b.carrier.gateway.MayWrite})
+	session, address, err := Dial(ctx, b.profile, b.slot, smpp.Config{Handle: l.receive, MayWrite: b.carrier.gateway.MayWrite, Trace: l.trace})
 	if err != nil {
 		return nil, err
 	}
@@ -135,6 +135,9 @@ func (l *smppLink) vitals() (time.Time, time.Duration) {
 }
 
 func (l *smppLink) submit(job *Job, part *Part, done func(answer)) bool {
+	if tap := l.tap(); tap != nil && job.Class != message.OTP {
+		tap.NoSecret(part.Message)
+	}
 	body := part.Message
 	body.ValidityPeriod = l.profile().Validity(job.ExpiresAt, time.Now())
 	err := l.session.Send(l.bind.carrier.fleet.ctx, smpp.SubmitSM, &body, func(response smpp.PDU, err error) {

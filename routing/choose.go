@@ -39,7 +39,7 @@ func (t *Table) Choose(r *Request) (Choice, error) {
 			t.arrange(rule, options, r.destination(), r.At)
 			drawn := t.draw(options)
 			return Choice{*options[drawn].Carrier, reason(rule, options, drawn)}, nil
-		} else if able {
+		} else if able && !rule.forced {
 			return Choice{}, errAllRefused
 		}
 	}
@@ -129,6 +129,8 @@ func (t *Table) draw(options []option) (drawn int) {
 func reason(rule *Rule, options []option, chosen int) string {
 	why, o := rule.why, &options[chosen]
 	switch {
+	case rule.forced:
+		return why
 	case !o.Up:
 		return why + "; no carrier was up"
 	case o.lastResort:
@@ -137,7 +139,9 @@ func reason(rule *Rule, options []option, chosen int) string {
 		return why + "; " + string(o.health.Phase)
 	}
 	for i := range options {
-		if other := &options[i]; other.rank <= o.rank && !other.Up {
+		if other := &options[i]; other.rank <= o.rank && other.Paused {
+			return why + "; " + other.Name + " was paused"
+		} else if other.rank <= o.rank && !other.Up {
 			return why + "; " + other.Name + " was down"
 		} else if other.rank <= o.rank && other.health.Phase != Healthy {
 			return why + "; " + other.Name + " was " + string(other.health.Phase) + " (" + other.health.Why + ")"

@@ -9,7 +9,8 @@ import (
 
 // Explanation is how a message would be routed.
 type Explanation struct {
-	Rule       string      `json:"rule"` // "" if none applies
+	Rule       string      `json:"rule"`            // "" if none applies
+	Forced     bool        `json:"forced,omitzero"` // the rule is an operator's forced route
 	Strategy   Strategy    `json:"strategy"`
 	PassedOver []string    `json:"passed_over"` // rules that match, but have no carrier for it
 	Candidates []Candidate `json:"candidates"`  // in order of preference; none if there is no route
@@ -20,6 +21,7 @@ type Explanation struct {
 type Candidate struct {
 	Carrier  string        `json:"carrier"`
 	Up       bool          `json:"up"`
+	Paused   bool          `json:"paused,omitzero"`
 	Share    float64       `json:"share"` // of such messages
 	Score    float64       `json:"score"`
 	Breaker  Phase         `json:"breaker"`
@@ -41,8 +43,8 @@ func (t *Table) Explain(r *Request) *Explanation {
 	e := &Explanation{PassedOver: []string{}, Candidates: []Candidate{}, Excluded: []Exclusion{}}
 	for i := 0; i <= len(t.Rules.List) && len(e.Candidates) == 0; i++ {
 		if rule := t.rule(i); rule.Match.holds(r) {
-			e.Rule, e.Strategy = rule.Name, rule.Strategy
-			if t.explainRule(e, rule, r); len(e.Candidates) == 0 && rule != &defaultRule {
+			e.Rule, e.Strategy, e.Forced = rule.Name, rule.Strategy, rule.forced
+			if t.explainRule(e, rule, r); len(e.Candidates) == 0 && rule != &defaultRule && !rule.forced {
 				e.PassedOver = append(e.PassedOver, rule.Name)
 			}
 		}
@@ -52,6 +54,9 @@ func (t *Table) Explain(r *Request) *Explanation {
 			continue
 		}
 		why := "it is not in the rule's pool"
+		if e.Forced {
+			why = "the route is forced through another"
+		}
 		if !c.Covers(r.Country) {
 			why = "it does not cover " + cmp.Or(r.Country, "this number")
 		} else if err := c.CanCarry(&r.Content); err != nil {
@@ -72,7 +77,7 @@ func (t *Table) explainRule(e *Explanation, rule *Rule, r *Request) {
 	t.price(options, r.destination(), r.At)
 	for i, o := range options {
 		c := Candidate{
-			Carrier: o.Name, Up: o.Up, Share: o.portion, Score: o.score, Breaker: o.health.Phase,
+			Carrier: o.Name, Up: o.Up, Paused: o.Paused, Share: o.portion, Score: o.score, Breaker: o.health.Phase,
 			Currency: o.currency, CostGap: o.costGap,
 		}
 		if o.costGap != noCost {

@@ -16,7 +16,8 @@ import (
 // Carrier is one candidate.
 type Carrier struct {
 	*carriers.Profile
-	Up bool // some node can send to it
+	Up     bool // some node can send to it
+	Paused bool // by an operator, which is why it is not up
 }
 
 // Healths is the breakers of all routes that have been measured.

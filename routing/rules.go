@@ -41,7 +41,8 @@ type Rule struct {
 	Pool     []Member `yaml:"carriers"` // all carriers, if nil
 	Strategy Strategy `yaml:"strategy" enum:"priority,weights,least_cost,score"`
 
-	why string
+	why    string
+	forced bool // by an operator
 }
 
 // Member is one carrier of a pool.

@@ -44,7 +44,7 @@ var neverMeasured = NewHealth()
 // pool lists a rule's carriers that cover a country.
 func (t *Table) pool(rule *Rule, country string) (options []option) {
 	add := func(c *Carrier, place int, weight *float64) {
-		if c == nil || !c.Covers(country) || !c.Enabled || !c.SlotSends(0) {
+		if c == nil || !c.Covers(country) || !c.Enabled || !c.SlotSends(0) || (rule.forced && !c.Up) {
 			return
 		}
 		h := cmp.Or(t.Health[Route{c.Name, country}], &neverMeasured)

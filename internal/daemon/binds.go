@@ -126,7 +126,7 @@ func (b *binds) report(profiles []*carriers.Profile) cluster.Report {
 }
 
 func (b *binds) apply(view *cluster.View, files *routing.Files) {
-	candidates := lifecycle.Candidates(files.Profiles, view)
+	candidates := lifecycle.Candidates(files.Profiles, view, nil)
 	state := b.state.Load().next(view, candidates, time.Now())
 	basis := routing.Basis{Rules: files.Rules, Health: *b.health.Get(), Costs: lifecycle.Costs{Tariffs: b.life.Tariffs.Get()}}
 	b.life.Routes.Store(basis.Table(candidates))

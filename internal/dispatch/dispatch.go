@@ -41,6 +41,7 @@ func New(life *lifecycle.Lifecycle, broker *queue.Broker) *Service {
 	s.reference.Store(rand.Uint32())
 	life.Due.Handle(lifecycle.Dispatch, s.publish)
 	life.Due.Handle(againKind, s.dispatchAgain)
+	life.Due.Handle(lifecycle.Release, s.release)
 	return s
 }
 

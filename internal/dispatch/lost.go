@@ -86,7 +86,7 @@ func (s *Service) findLost(ctx context.Context, c *consumer, starved bool) error
 	}
 	var lost []message.ID
 	for _, stretch := range suspects {
-		ids, err := stretch.Sendable(ctx, s.life.DB, now, lostAtOnce-len(lost))
+		ids, err := stretch.Sendable(ctx, s.life.DB, now, s.life.PausedAccounts(now), lostAtOnce-len(lost))
 		if err != nil {
 			return err
 		}

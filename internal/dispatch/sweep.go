@@ -2,8 +2,12 @@ package dispatch
 
 import (
 	"context"
+	"errors"
+	"slices"
+	"strconv"
 	"time"
 
+	"gatewayd/internal/cluster"
 	"gatewayd/internal/db"
 	"gatewayd/internal/due"
 	"gatewayd/internal/lifecycle"
@@ -24,35 +28,48 @@ func (s *Service) DispatchAgain(ctx context.Context, carrier string) error {
 
 func (s *Service) dispatchAgain(ctx context.Context, carrier string, _ []byte) error {
 	for _, class := range message.Classes {
-		stretches, err := lifecycle.Stretches(ctx, s.life.DB, carrier, class)
-		if err != nil {
+		if err := s.hintAgain(ctx, carrier, class, 0); err != nil {
 			return err
-		}
-		for _, stretch := range stretches {
-			err := s.eachChunk(ctx, stretch.Stretch, func(ids []message.ID) error {
-				var plan due.Plan
-				for _, id := range ids {
-					plan.AddID(lifecycle.Dispatch, lifecycle.DispatchKey(carrier, class), time.Time{}, id)
-				}
-				return s.life.DB.Tx(ctx, func(tx *db.Tx) error { return s.life.Due.Add(ctx, tx, plan.Work...) })
-			})
-			if err != nil {
-				return err
-			}
 		}
 	}
 	return nil
 }
 
-func (s *Service) eachChunk(ctx context.Context, stretch lifecycle.Stretch, do func([]message.ID) error) error {
-	for after := message.ID(0); ; {
-		ids, err := stretch.Queued(ctx, s.life.DB, after, sweepChunk)
-		if err != nil || len(ids) == 0 {
-			return err
-		}
-		if err := do(ids); err != nil {
-			return err
-		}
-		after = ids[len(ids)-1]
+// release handles lifecycle.Release, otp first.
+func (s *Service) release(ctx context.Context, key string, _ []byte) error {
+	account, err := strconv.ParseInt(key, 10, 64)
+	if err != nil {
+		return err
 	}
+	controls, err := cluster.ControlsInForce(ctx, s.life.DB)
+	if err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(controls, func(c cluster.Control) bool { return c.Account == account }); i >= 0 {
+		if until := controls[i].Until; !until.IsZero() && !until.After(time.Now()) {
+			return errors.New("the pause has not yet ended by the database's clock")
+		}
+		return nil // a later pause books its own release
+	}
+	backlogs, err := lifecycle.Backlogs(ctx, s.life.DB)
+	if err != nil {
+		return err
+	}
+	for _, b := range backlogs {
+		if err := s.hintAgain(ctx, b.Carrier, b.Class, account); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// hintAgain dispatches the queued messages of one account, or with 0 of all.
+func (s *Service) hintAgain(ctx context.Context, carrier string, class message.Class, account int64) error {
+	return lifecycle.EachQueued(ctx, s.life.DB, carrier, class, account, sweepChunk, func(ids []message.ID) error {
+		var plan due.Plan
+		for _, id := range ids {
+			plan.AddID(lifecycle.Dispatch, lifecycle.DispatchKey(carrier, class), time.Time{}, id)
+		}
+		return s.life.DB.Tx(ctx, func(tx *db.Tx) error { return s.life.Due.Add(ctx, tx, plan.Work...) })
+	})
 }

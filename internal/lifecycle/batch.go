@@ -21,6 +21,7 @@ type Batch struct {
 	tx       *db.Tx
 	entries  []entry // those that were locked are in order of id
 	attempts []*message.Submit
+	held     []int64 // paused accounts, as Gate found them
 }
 
 // entry is a message beside what it was when it was locked.
@@ -89,7 +90,7 @@ func (b *Batch) Create(m *message.Message) { b.entries = append(b.entries, entry
 
 // Claimable reports whether a bundle's hint to send the message through carrier still holds.
 func (b *Batch) Claimable(m *message.Message, carrier string) bool {
-	if m.State != message.Queued || m.Carrier != carrier {
+	if m.State != message.Queued || m.Carrier != carrier || slices.Contains(b.held, m.Account) {
 		return false
 	}
 	if m.NotBefore.After(b.Now) { // the hint is a repeat, or another node's clock is ahead

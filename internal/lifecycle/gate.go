@@ -6,13 +6,16 @@ import (
 	"gatewayd/internal/message"
 )
 
-// Gate applies policy once more to the locked messages that wait for the carrier. Call it before Claimable.
+// Gate applies pauses and policy once more to the locked messages that wait for the carrier. Call it before Claimable.
 func (b *Batch) Gate(ctx context.Context, carrier string) error {
 	waiting := make([]*message.Message, 0, len(b.entries))
 	for i := range b.entries {
 		if m := &b.entries[i].Message; m.State == message.Queued && m.Carrier == carrier && b.Now.Before(m.ExpiresAt) {
 			waiting = append(waiting, m)
 		}
+	}
+	if err := b.noteHeld(ctx, waiting); err != nil {
+		return err
 	}
 	return b.life.Policy.Get().Recheck(ctx, b.tx, waiting, b.Now)
 }

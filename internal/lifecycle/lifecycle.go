@@ -42,6 +42,7 @@ type Lifecycle struct {
 	Tariffs   *db.Live[billing.Tariffs]
 	Policy    *db.Live[policy.Book]
 	Templates *db.Live[template.Library]
+	Orders    *db.Live[cluster.Orders] // not part of Refresh: the daemon acts on each change
 	Routes    atomic.Pointer[routing.Table]
 	Quality   stats.QualityMeter
 	// Changed is called after the commit for each message whose state or charge changed.
@@ -56,6 +57,7 @@ func New(d *db.DB, node *cluster.Node) *Lifecycle {
 		Tariffs:   db.NewLive(d, billing.Topic, billing.TariffLoader()),
 		Policy:    db.NewLive(d, policy.Topic, policy.Load),
 		Templates: db.NewLive(d, template.Topic, template.Load),
+		Orders:    db.NewLive(d, cluster.OrdersTopic, cluster.LoadOrders),
 		Changed:   func(message.State, *message.Message) {},
 	}
 }

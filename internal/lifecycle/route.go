@@ -23,11 +23,14 @@ func Destination(m *message.Message) billing.Destination {
 // BindLease names the lease of one of a carrier's slots.
 func BindLease(carrier string, slot int) string { return carrier + "/" + strconv.Itoa(slot) }
 
-// Candidates takes a carrier to be up unless nodes report all its sending binds as failing.
-func Candidates(profiles []*carriers.Profile, view *cluster.View) []routing.Carrier {
+// Candidates takes a carrier to be up unless nodes report all its sending binds as failing, or it is paused.
+func Candidates(profiles []*carriers.Profile, view *cluster.View, controls cluster.Controls) []routing.Carrier {
 	all := make([]routing.Carrier, len(profiles))
 	for i, p := range profiles {
-		all[i].Profile = p
+		all[i] = routing.Carrier{Profile: p, Paused: controls.Pauses(cluster.PausedCarrier, p.Name)}
+		if all[i].Paused {
+			continue
+		}
 		for slot := range p.Slots() {
 			lease := BindLease(p.Name, slot)
 			failing := slices.ContainsFunc(view.Members, func(m cluster.Member) bool { return slices.Contains(m.Failing, lease) })
@@ -58,10 +61,17 @@ func (l *Lifecycle) Route(m *message.Message, now time.Time) (route message.Rout
 	if err != nil {
 		return route, false, err
 	}
-	cost, _ := l.Tariffs.Get().Cost(choice.Name, Destination(m), now)
-	return message.Route{
-		Carrier: choice.Name, Why: choice.Why, RefusedBy: m.RefusedBy, Cost: cost.Price, CostRate: cost.ID,
-	}, choice.Up, nil
+	return l.routeThrough(m, choice.Name, choice.Why, now), choice.Up, nil
+}
+
+func (l *Lifecycle) routeThrough(m *message.Message, carrier, why string, now time.Time) message.Route {
+	cost, _ := l.Tariffs.Get().Cost(carrier, Destination(m), now)
+	return message.Route{Carrier: carrier, Why: why, RefusedBy: m.RefusedBy, Cost: cost.Price, CostRate: cost.ID}
+}
+
+// MoveTo hands a queued, untouched message to a carrier that can carry it, whatever the rules say.
+func (b *Batch) MoveTo(m *message.Message, carrier, why string) {
+	m.Move(b.life.routeThrough(m, carrier, why, b.Now), b.Now)
 }
 
 // Unfit moves a queued message away from a carrier that cannot carry it after all, or ends it.

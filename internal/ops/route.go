@@ -2,6 +2,7 @@ package ops
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"gatewayd/internal/account"
@@ -30,6 +31,8 @@ type RouteAnswer struct {
 	Country string `json:"country"`
 	Network string `json:"network,omitzero"`
 	Nodes   int    `json:"nodes"` // with none running, every carrier is taken to be up
+	// Controls are the pauses that bear on the message, and the forced routes that match it, even those that yield.
+	Controls cluster.Controls `json:"controls"`
 	*routing.Explanation
 }
 
@@ -55,10 +58,29 @@ func ExplainRoute(ctx context.Context, d *db.DB, files *routing.Files, q RouteQu
 	if err != nil {
 		return nil, err
 	}
+	controls, err := Controls(ctx, d)
+	if err != nil {
+		return nil, err
+	}
 	request.Network = tariffs.Network(request.To)
-	basis := routing.Basis{Rules: files.Rules, Health: *health, Costs: lifecycle.Costs{Tariffs: tariffs}}
-	explanation := basis.Table(lifecycle.Candidates(files.Profiles, view)).Explain(request)
-	return &RouteAnswer{"+" + request.To, request.Country, request.Network, nodes, explanation}, nil
+	basis := routing.Basis{Rules: files.Rules.Forcing(controls.Routes()), Health: *health, Costs: lifecycle.Costs{Tariffs: tariffs}}
+	explanation := basis.Table(lifecycle.Candidates(files.Profiles, view, controls)).Explain(request)
+	return &RouteAnswer{"+" + request.To, request.Country, request.Network, nodes, bearingOn(request, controls, explanation), explanation}, nil
+}
+
+func bearingOn(r *routing.Request, controls cluster.Controls, e *routing.Explanation) cluster.Controls {
+	return slices.DeleteFunc(controls, func(c Control) bool {
+		switch c.Kind {
+		case cluster.PausedClass:
+			return c.Name != r.Class.String()
+		case cluster.PausedAccount:
+			return c.Name != r.AccountName
+		case cluster.ForcedRoute:
+			return !c.Route.Matches(r)
+		default:
+			return !slices.ContainsFunc(e.Candidates, func(o routing.Candidate) bool { return o.Carrier == c.Name })
+		}
+	})
 }
 
 func (q *RouteQuestion) request() (*routing.Request, error) {

@@ -1,0 +1,49 @@
+package carriers
+
+import "gatewayd/smpp"
+
+// AllSlots stands for every bind of a carrier.
+const AllSlots = -1
+
+// Rebind has one of this node's binds wait for its answers, unbind and bind again. One that is
+// waiting to reconnect tries at once. It never blocks.
+func (f *Fleet) Rebind(carrier string, slot int) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	c := f.carriers[carrier]
+	if c == nil {
+		return
+	}
+	c.update(func() {
+		for _, b := range c.binds {
+			if slot == AllSlots || slot == b.slot {
+				b.drain()
+			}
+		}
+	})
+}
+
+// Tap watches a carrier's SMPP traffic. Its methods are called from several goroutines, must not
+// wait, and must neither keep nor change the bytes that they are shown.
+type Tap interface {
+	// Frame sees a PDU as it is read or about to be written, with its password or text.
+	Frame(p *Profile, slot int, sent bool, frame []byte)
+	// NoSecret sees a submit that is not a one-time password, before Frame does.
+	NoSecret(m smpp.Message)
+}
+
+// SetTaps replaces all taps, by carrier. It keeps the map.
+func (f *Fleet) SetTaps(taps map[string]Tap) { f.taps.Store(&taps) }
+
+func (l *smppLink) tap() Tap {
+	if taps := l.bind.carrier.fleet.taps.Load(); taps != nil {
+		return (*taps)[l.bind.profile.Name]
+	}
+	return nil
+}
+
+func (l *smppLink) trace(sent bool, frame []byte) {
+	if tap := l.tap(); tap != nil {
+		tap.Frame(l.profile(), l.bind.slot, sent, frame)
+	}
+}
