@@ -31,6 +31,7 @@ var scenarios = []scenario{
 	{"batched", "gatewayd, requests and events in batches of 100", amqpGateway{batch: 100}.start},
 	{"http", "gatewayd, one HTTP request and one event a message", httpGateway{batch: 1}.start},
 	{"http_batched", "gatewayd, HTTP requests and events in batches of 100", httpGateway{batch: 100}.start},
+	{"campaign", "gatewayd, a campaign's file and events in batches of 100", startCampaign},
 }
 
 // system is something that sends SMS, with its client.

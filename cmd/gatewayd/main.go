@@ -23,6 +23,7 @@ type cli struct {
 	Rates           ratesCmd        `cmd:"" help:"Import and list prices, costs and exchange rates."`
 	Networks        networksCmd     `cmd:"" help:"Import the table of number ranges and their mobile networks."`
 	Send            sendCmd         `cmd:"" help:"Send one message and follow it."`
+	Campaign        campaignCmd     `cmd:"" help:"Send a template to a file of recipients, and follow, pause or cancel that."`
 	Trace           traceCmd        `cmd:"" help:"Show the whole history of one message."`
 	Inbound         inboundCmd      `cmd:"" help:"List messages from phones."`
 	Carrier         carrierCmd      `cmd:"" help:"Probe, import and reload carrier profiles."`

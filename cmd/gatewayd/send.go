@@ -53,11 +53,16 @@ func (c *sendCmd) Run(ctx context.Context, app *app) error {
 	if err != nil {
 		return err
 	}
+	return c.send(ctx, app, d, a, func() ([]byte, error) { return json.Marshal(c.sendRequest) })
+}
+
+// send sets c.ID, hands over the request that encode then makes, and follows its message.
+func (c *sendCmd) send(ctx context.Context, app *app, d *db.DB, a *account.Account, encode func() ([]byte, error)) error {
 	if nodes, err := cluster.Running(ctx, d); err != nil || nodes == 0 {
 		return cmp.Or(err, errors.New("no gateway is running, so nothing was sent: start one with gatewayd serve"))
 	}
 	c.ID = "send-" + rand.Text()
-	body, err := json.Marshal(c.sendRequest)
+	body, err := encode()
 	if err != nil {
 		return errors.New("--text is not valid UTF-8, so nothing was sent")
 	}

@@ -182,6 +182,7 @@ func (d *daemon) serve(ctx context.Context, reload <-chan os.Signal) {
 	d.startRouting(taking)
 	d.metrics.start(taking)
 	d.startPolicy(taking)
+	d.startCampaigns(taking)
 	d.startUpkeep(taking)
 	d.startMoney(taking)
 
