@@ -161,7 +161,7 @@ func TestRulesAreCheckedExplainedAndReloaded(t *testing.T) {
 	node, sent := r.Serve(), 0
 	carrierOfNext := func() string {
 		sent++
-		r.Send("otp", rig.Request{Account: "shop", RequestID: fmt.Sprint("r", sent), To: "+6281234567890", From: "Shop", Text: hello})
+		r.Send("otp", rig.Request{Account: "shop", RequestID: fmt.Sprint("r", sent), To: fmt.Sprint(6281234560000 + sent), From: "Shop", Text: hello})
 		return r.Final(events, fmt.Sprint("r", sent)).Carrier
 	}
 	for carrierOfNext() != "dollar" { // until both are bound

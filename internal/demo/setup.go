@@ -15,6 +15,7 @@ import (
 	"gatewayd/internal/db"
 	"gatewayd/internal/localenv"
 	"gatewayd/internal/money"
+	"gatewayd/internal/policy"
 	"gatewayd/internal/sim"
 	"gatewayd/smpp"
 )
@@ -118,6 +119,10 @@ func openAccount(ctx context.Context, d *db.DB) (id int64, err error) {
 	a := account.New(accountName)
 	a.Currency, a.AMQPUser, a.DefaultFrom = currency, "guest", "Demo"
 	if err := account.Add(ctx, d, a, billing.OpenBalance); err != nil {
+		return 0, err
+	}
+	// The samples go to the same few numbers for as long as the demo runs.
+	if err := policy.Apply(ctx, d, a.ID, "the demo's policy", "frequency: {otp: off, marketing: off}\n"); err != nil {
 		return 0, err
 	}
 	sheet := billing.SheetID{Kind: billing.AccountPrices, Name: accountName}

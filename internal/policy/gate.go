@@ -37,6 +37,8 @@ type need struct {
 	at     int64
 }
 
+func (n *need) turn() time.Duration { return time.Second / time.Duration(n.limit) }
+
 // Open reads the lists and locks the counters that the messages need. If they need none, it costs
 // no query. A nil message is passed over.
 func (b *Book) Open(ctx context.Context, tx *db.Tx, ms []*message.Message, now time.Time) (g *Gate, err error) {
@@ -117,7 +119,7 @@ func (g *Gate) Check(i int, m *message.Message) *Refusal {
 func (g *Gate) pace(n *need, m *message.Message) bool {
 	earliest := sendTime(m, g.now)
 	for from := earliest.Add(-burst); ; {
-		n.at = n.log.free(from.UnixMicro())
+		n.at = n.log.free(from.UnixMicro(), n.turn())
 		turn := time.UnixMicro(n.at)
 		if !turn.After(earliest) {
 			return true
@@ -153,7 +155,7 @@ func (g *Gate) Use(i int) {
 	}
 	for _, n := range g.needs[i] {
 		if n.reason == message.RateLimit {
-			n.log.book(n.at, time.Second/time.Duration(n.limit))
+			n.log.book(n.at, n.turn())
 			n.rewrite = true
 		} else {
 			n.log.add(entry{n.at, 1})

@@ -3,6 +3,7 @@ package policy
 import (
 	"errors"
 	"io"
+	"regexp"
 
 	"gatewayd/internal/phone"
 	"gatewayd/internal/sheet"
@@ -13,11 +14,15 @@ var numberColumn = sheet.Field{Name: "number", Headings: [][]string{
 	{"phone", "phone number", "phone no", "telephone", "tel", "numbers"},
 }}
 
+// meantAsNumber also matches a damaged number, which must be reported and not taken for a heading.
+var meantAsNumber = regexp.MustCompile(`^['+( ]*\d[\d\s().,/+Ee-]{6,}$`)
+
 // ReadNumbers returns the international digits in a file's number column. With a homeCountry, a
 // number without "+" or "00" is read as dialled there. Any bad row makes it an error.
 func ReadNumbers(file io.Reader, homeCountry string, columns map[string]string, worksheet string) (numbers []string, err error) {
 	rows, err := sheet.Open(file, sheet.Options{
 		Fields: []sheet.Field{numberColumn}, Needs: [][]string{{numberColumn.Name}}, Columns: columns, Worksheet: worksheet,
+		Leads: meantAsNumber.MatchString,
 	})
 	if err != nil {
 		return nil, err

@@ -63,10 +63,14 @@ const maxBookings = 256
 
 func (e entry) end() int64 { return e.at + e.amount }
 
-// free is the first time from at on that is not booked.
-func (log entries) free(at int64) int64 {
-	if i, _ := log.search(at + 1); i > 0 {
-		return max(at, log[i-1].end())
+// free is when a turn can start: at, or the end of the booking that it would run into.
+func (log entries) free(at int64, turn time.Duration) int64 {
+	i, _ := log.search(at + 1)
+	switch {
+	case i > 0 && log[i-1].end() >= at:
+		return log[i-1].end()
+	case i < len(log) && log[i].at < at+turn.Microseconds():
+		return log[i].end()
 	}
 	return at
 }

@@ -34,9 +34,10 @@ func TestBusiestAgreesWithCountingEveryWindow(t *testing.T) {
 
 func TestBookingsKeepAllTheirTime(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
+	const turn = 10 * time.Microsecond
 	var log entries
 	for range 1000 {
-		log.book(log.free(random.Int64N(20_000)), 10*time.Microsecond)
+		log.book(log.free(random.Int64N(20_000), turn), turn)
 	}
 	var booked int64
 	for i, e := range log {
@@ -49,6 +50,12 @@ func TestBookingsKeepAllTheirTime(t *testing.T) {
 	all := len(log)
 	if log.forgetShortest(); booked != 10_000 || all <= maxBookings || len(log) != maxBookings || !slices.Contains(log, flood) {
 		t.Errorf("%d µs were booked, and %d of %d bookings kept", booked, len(log), all)
+	}
+}
+
+func TestANodeWhoseClockIsBehindGetsNoExtraTurn(t *testing.T) {
+	if got := (entries{{1000, 2_000_000}}).free(999, time.Second); got != 2_001_000 {
+		t.Errorf("its turn is at %d", got)
 	}
 }
 

@@ -106,6 +106,7 @@ func TestPacingStepsOverQuietHours(t *testing.T) {
 func TestReadNumbers(t *testing.T) {
 	want := []string{"6281234567890", "6281234567891"}
 	for _, file := range []string{
+		"6281234567890\n+62 812 3456 7891",
 		"number\n+6281234567890\n0812-3456-7891\n",
 		"\uFEFFOpt-outs\r\n\r\nName;Mobile Number\r\nAnn;'+62 812 3456 7890\r\nBob;6281234567891.0\r\n",
 	} {
@@ -113,8 +114,8 @@ func TestReadNumbers(t *testing.T) {
 			t.Errorf("%q: got %v, %v", file, got, err)
 		}
 	}
-	_, err := ReadNumbers(strings.NewReader("phone\n6281234567890\n6.28E+12\n"), "", nil, "")
-	if err == nil || !strings.Contains(err.Error(), "row 3") || !strings.Contains(err.Error(), "scientific notation") {
+	_, err := ReadNumbers(strings.NewReader("6.28E+12\n6281234567890\n"), "", nil, "")
+	if err == nil || !strings.Contains(err.Error(), "row 1") || !strings.Contains(err.Error(), "scientific notation") {
 		t.Errorf("got %v", err)
 	}
 }
