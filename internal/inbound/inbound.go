@@ -5,6 +5,7 @@ package inbound
 import (
 	"bytes"
 	"context"
+	"errors"
 	"log/slog"
 	"slices"
 	"time"
@@ -134,7 +135,7 @@ func (s *Service) flush(ctx context.Context, carrier string, payload []byte) err
 
 // pass keeps each message and tells its number's owner, if it has one.
 func (s *Service) pass(ctx context.Context, tx *db.Tx, plan *due.Plan, messages [][]part) error {
-	if err := s.life.Accounts.Refresh(ctx); err != nil {
+	if err := errors.Join(s.life.Accounts.Refresh(ctx), s.life.Policy.Refresh(ctx)); err != nil {
 		return err
 	}
 	kept := make([]Message, len(messages))
@@ -143,11 +144,7 @@ func (s *Service) pass(ctx context.Context, tx *db.Tx, plan *due.Plan, messages 
 		m.ID = s.life.IDs.Next(time.Now())
 		if owner := s.life.Accounts.Get().Owner(m.To); owner != nil {
 			m.Account = owner.ID
-			e := events.Notice(events.TypeInbound, m.ID, owner, m.At)
-			e.From, e.To, e.Text, e.Carrier, e.Incomplete = m.From, m.To, &m.Text, m.Carrier, !m.Complete
-			if parts[0].alphabet == text.Octets {
-				e.Data = m.Raw
-			}
+			e := m.Event(owner)
 			if err := events.AddNotice(plan, e); err != nil {
 				return err
 			}
@@ -156,6 +153,9 @@ func (s *Service) pass(ctx context.Context, tx *db.Tx, plan *due.Plan, messages 
 				slog.InfoContext(ctx, "kept an inbound message to a number that no account owns",
 					"id", m.ID, "carrier", m.Carrier, "to", phone.Mask(m.To))
 			})
+		}
+		if err := s.heed(ctx, tx, &m); err != nil {
+			return err
 		}
 		kept[i] = m
 	}
@@ -170,6 +170,7 @@ func assemble(parts []part) Message {
 	slices.SortFunc(parts, func(a, b part) int { return a.number - b.number })
 	first := parts[0]
 	m := Message{At: first.at, Carrier: first.carrier, From: first.from, To: first.to, Complete: len(parts) >= first.total}
+	m.IsData = first.alphabet == text.Octets
 	start := 0
 	for i, p := range parts {
 		m.Raw = append(m.Raw, p.data...)
