@@ -74,7 +74,9 @@ func Get(ctx context.Context, r db.Runner, name string) (*Campaign, error) {
 
 // Runs lists up to limit of the campaign's runs, newest first.
 func (c *Campaign) Runs(ctx context.Context, r db.Runner, limit int) (runs []Run, err error) {
-	err = r.Each(ctx, `SELECT run, started_at, ended_at, funnel FROM campaign_runs WHERE campaign_id = $1 ORDER BY run DESC LIMIT $2`,
+	err = r.Each(ctx, `
+		SELECT run, timestamptz_send(started_at), timestamptz_send(ended_at), funnel
+		FROM campaign_runs WHERE campaign_id = $1 ORDER BY run DESC LIMIT $2`,
 		func(rows *sql.Rows) error {
 			var run Run
 			err := rows.Scan(run.columns()...)
@@ -91,8 +93,9 @@ func (r *Run) columns() []any {
 func read(ctx context.Context, r db.Runner, where string, args ...any) ([]*Campaign, error) {
 	found := []*Campaign{}
 	err := r.Each(ctx, `
-		SELECT c.id, c.name, a.name, a.id, c.state, c.note, c.plan, c.file, c.progress, c.next_at, c.created_at,
-			coalesce(r.run, 0), r.started_at, r.ended_at, coalesce(r.funnel, '{}')
+		SELECT c.id, c.name, a.name, a.id, c.state, c.note, c.plan, c.file, c.progress,
+			timestamptz_send(c.next_at), timestamptz_send(c.created_at),
+			coalesce(r.run, 0), timestamptz_send(r.started_at), timestamptz_send(r.ended_at), coalesce(r.funnel, '{}')
 		FROM campaigns c JOIN accounts a ON a.id = c.account_id
 		LEFT JOIN LATERAL (SELECT * FROM campaign_runs WHERE campaign_id = c.id ORDER BY run DESC LIMIT 1) r ON true
 		WHERE `+where,

@@ -13,19 +13,17 @@ func (o Options) isData(cells []string) bool {
 }
 
 // leadingHeader stands in where no row names the first field: the table begins at the first row that
-// is data. The row above is its header if it names some other field.
+// is data. If a row above names some other field, the nearest such is its header.
 func (o Options) leadingHeader(rows []rawRow, titles []string) (h header, found bool) {
 	first := slices.IndexFunc(rows, func(r rawRow) bool { return o.isData(r.cells) })
 	if first < 0 {
 		return h, false
 	}
-	above := first - 1
-	for above >= 0 && len(rows[above].cells) == 0 {
-		above--
-	}
-	if above >= 0 {
-		h = o.match(rows[above].cells)
-		h.line, h.titles = rows[above].line, titles[:above]
+	for above := first - 1; above >= 0; above-- {
+		if h = o.match(rows[above].cells); len(h.columns) > 0 {
+			h.line, h.titles, first = rows[above].line, titles[:above], above+1
+			break
+		}
 	}
 	if len(h.columns) == 0 {
 		widest := slices.MaxFunc(rows[first:], func(a, b rawRow) int { return len(a.cells) - len(b.cells) })
