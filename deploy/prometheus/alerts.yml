@@ -70,7 +70,9 @@ groups:
   - name: gatewayd-carriers
     rules:
       - alert: GatewaydCarrierDown
-        expr: max by (job, carrier) (gatewayd_carrier_up) == 0
+        expr: |
+          max by (job, carrier) (gatewayd_carrier_up) == 0
+          unless max by (job, carrier) (gatewayd_carrier_paused) == 1
         for: 1m
         labels: {severity: critical}
         annotations:
@@ -130,6 +132,17 @@ groups:
         annotations:
           summary: "Messages to {{ $labels.carrier }} have ended in doubt."
           runbook: docs/runbook.md#gatewaydmessagesindoubt
+
+      - alert: GatewaydLeftPaused
+        expr: |
+          max by (job, carrier) (gatewayd_carrier_paused) == 1
+          or max by (job, class) (gatewayd_class_paused) == 1
+          or max by (job, account) (gatewayd_account_paused) == 1
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ or $labels.carrier $labels.class $labels.account }} has been paused for an hour."
+          runbook: docs/runbook.md#gatewaydleftpaused
 
   - name: gatewayd-delivery
     rules:

@@ -396,3 +396,21 @@ tests:
         expr: *firing
         exp_samples:
           - {value: 1, labels: '{alertname="GatewaydAccountRejected", job="gatewayd", account="shop", reason="insufficient_funds"}'}
+
+  - name: a pause is no outage, but may be forgotten
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'gatewayd_carrier_up{job="gatewayd", instance="a", carrier="acme"}', values: 0x70}
+      - {series: 'gatewayd_carrier_paused{job="gatewayd", instance="a", carrier="acme"}', values: 1x70}
+      - {series: 'gatewayd_class_paused{job="gatewayd", instance="a", class="marketing"}', values: 1x70}
+      - {series: 'gatewayd_account_paused{job="gatewayd", instance="a", account="shop"}', values: 1x70}
+      - {series: 'gatewayd_account_paused{job="gatewayd", instance="a", account="bank"}', values: 1x30 0x40}
+    promql_expr_test:
+      - {eval_time: 30m, expr: *firing, exp_samples: []}
+      - eval_time: 61m
+        expr: *firing
+        exp_samples:
+          - {value: 1, labels: '{alertname="GatewaydLeftPaused", job="gatewayd", carrier="acme"}'}
+          - {value: 1, labels: '{alertname="GatewaydLeftPaused", job="gatewayd", class="marketing"}'}
+          - {value: 1, labels: '{alertname="GatewaydLeftPaused", job="gatewayd", account="shop"}'}

@@ -33,6 +33,7 @@ func newMetrics(d *daemon) *metrics {
 	m.watchNode()
 	m.watchBinds()
 	m.watchRoutes()
+	m.watchControls()
 	m.watchBacklog()
 	m.watchDueWork()
 	m.watchDeadLetters()

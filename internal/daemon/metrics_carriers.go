@@ -73,7 +73,7 @@ func (m *metrics) watchBinds() {
 // watchRoutes describes the cluster as routing sees it. A node without the database does not know, and says nothing.
 func (m *metrics) watchRoutes() {
 	nodes := gauge("cluster_nodes", "Live nodes."+sameEverywhere)
-	up := gauge("carrier_up", "Whether any node can send to the carrier."+sameEverywhere, "carrier")
+	up := gauge("carrier_up", "Whether any node can send to the carrier; 0 while it is paused."+sameEverywhere, "carrier")
 	share := gauge("route_share_ratio", "The part of its traffic that a route's breaker lets through."+sameEverywhere, "carrier", "country")
 	m.collect(func(out series) {
 		if m.d.databaseReady() != nil {

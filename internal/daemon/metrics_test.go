@@ -1,0 +1,167 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/common/expfmt"
+
+	"gatewayd/carriers"
+	"gatewayd/internal/message"
+	"gatewayd/queue"
+	"gatewayd/routing"
+)
+
+// unstarted is the metrics of a daemon that has reached neither server.
+func unstarted(carrierNames ...string) *metrics {
+	log := slog.New(slog.NewTextHandler(io.Discard, nil))
+	d := &daemon{log: log, broker: queue.New(nil, log), profiles: new(profiles)}
+	d.unready.Store(new(errors.New("starting")))
+	files := new(routing.Files)
+	for _, name := range carrierNames {
+		files.Profiles = append(files.Profiles, &carriers.Profile{Name: name})
+	}
+	d.profiles.current.Store(files)
+	return newMetrics(d)
+}
+
+func scrape(t testing.TB, m *metrics) string {
+	t.Helper()
+	families, err := m.registry.Gather()
+	var page strings.Builder
+	for _, f := range families {
+		_, writeErr := expfmt.MetricFamilyToText(&page, f)
+		err = errors.Join(err, writeErr)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return page.String()
+}
+
+func wantSeries(t *testing.T, m *metrics, lines ...string) {
+	t.Helper()
+	page := scrape(t, m)
+	for _, line := range lines {
+		if !strings.Contains(page, "\ngatewayd_"+line+"\n") {
+			t.Errorf("the scrape lacks %s", line)
+		}
+	}
+}
+
+func TestManualListsEveryMetric(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/metrics.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	listed := regexp.MustCompile("(?m)^\\| `gatewayd_.*").FindAllString(string(manual), -1)
+	descs := make(chan *prometheus.Desc, 1000)
+	unstarted().registry.Describe(descs)
+	close(descs)
+	ours := regexp.MustCompile(`fqName: "(gatewayd_\w+)", help: "(.*?)", .*variableLabels: \{(.*)\}\}`)
+	for desc := range descs {
+		found := ours.FindStringSubmatch(desc.String())
+		if found == nil {
+			continue
+		}
+		scope := "node"
+		help, same := strings.CutSuffix(found[2], sameEverywhere)
+		if same {
+			scope = "cluster"
+		}
+		row := fmt.Sprintf("| `%s` | %s | %s | %s |", found[1], strings.ReplaceAll(found[3], ",", ", "), scope, help)
+		if i := slices.Index(listed, row); i >= 0 {
+			listed = slices.Delete(listed, i, i+1)
+		} else {
+			t.Errorf("docs/metrics.md lacks the row\n%s", row)
+		}
+	}
+	for _, row := range listed {
+		t.Errorf("docs/metrics.md has a row for no metric: %s", row)
+	}
+}
+
+func TestSeriesStartAtZeroBeforeAnyServerAnswers(t *testing.T) {
+	wantSeries(t, unstarted("acme"),
+		`ready 0`, `database_up 0`, `broker_up 0`, `reading_timestamp_seconds{source="backlog"} 0`,
+		`requests_total{class="otp",result="rejected"} 0`,
+		`messages_final_total{carrier="acme",class="marketing",state="unknown"} 0`,
+		`messages_failed_total{carrier="acme",reason="in_doubt"} 0`,
+		`receipts_total{carrier="acme",result="unmatched"} 0`,
+		`otp_delivery_seconds_count{carrier="acme"} 0`,
+		`webhook_events_total{result="dead_letter"} 0`)
+}
+
+// ended is a message that the carrier accepted after 20 seconds, and that ended after 24.
+func ended(class message.Class, state message.State, reason message.Reason) *message.Message {
+	m := &message.Message{ID: message.FirstID(time.Now()), Class: class}
+	m.Carrier, m.State, m.Reason = "acme", state, reason
+	m.WaitingSince, m.ChangedAt = m.ID.Time().Add(20*time.Second), m.ID.Time().Add(24*time.Second)
+	return m
+}
+
+func TestMessageCountsOnceWhenItEnds(t *testing.T) {
+	m := unstarted()
+	m.messageChanged(message.Queued, ended(message.OTP, message.Submitted, ""))
+	m.messageChanged(message.Submitted, ended(message.OTP, message.Delivered, ""))
+	m.messageChanged(message.Submitted, ended(message.Marketing, message.Delivered, ""))
+	m.messageChanged(message.Submitted, ended(message.OTP, message.Undelivered, message.Barred))
+	m.messageChanged(message.Submitted, ended(message.OTP, message.Unknown, message.NoReceipt))
+	m.messageChanged(message.Unknown, ended(message.OTP, message.Delivered, ""))
+	wantSeries(t, m,
+		`messages_final_total{carrier="acme",class="otp",state="delivered"} 1`,
+		`messages_final_total{carrier="acme",class="otp",state="unknown"} 1`,
+		`messages_failed_total{carrier="acme",reason="barred"} 1`,
+		`messages_failed_total{carrier="acme",reason="no_receipt"} 1`,
+		`otp_delivery_seconds_count{carrier="acme"} 1`, `otp_delivery_seconds_sum{carrier="acme"} 24`,
+		`receipt_latency_seconds_count{carrier="acme"} 3`, `receipt_latency_seconds_sum{carrier="acme"} 12`)
+}
+
+func TestScrapeServesTheLastReadingWhileTheNextHangs(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m, answers, level := &metrics{registry: prometheus.NewRegistry()}, make(chan float64), gauge("level", "A level.")
+		read := func(context.Context) (float64, error) {
+			if value, open := <-answers; open {
+				return value, nil
+			}
+			return 0, io.EOF
+		}
+		polled(m, "test", time.Second, read, func(out series, value float64) { out.add(level, value) }, level)
+		go func() {
+			for m.polls[0].read(t.Context()) == nil {
+				continue
+			}
+		}()
+		defer close(answers)
+		if page := scrape(t, m); page != "" {
+			t.Errorf("before any reading:\n%s", page)
+		}
+		answers <- 7
+		time.Sleep(readingLife - time.Second)
+		wantSeries(t, m, "level 7")
+		time.Sleep(time.Second)
+		if page := scrape(t, m); page != "" {
+			t.Errorf("a stale reading is served:\n%s", page)
+		}
+	})
+}
+
+// BenchmarkMessageChanged takes the dearest way: a delivered otp, past the limit on log lines.
+func BenchmarkMessageChanged(b *testing.B) {
+	m, msg := unstarted("acme"), ended(message.OTP, message.Delivered, "")
+	b.ReportAllocs()
+	for b.Loop() {
+		m.messageChanged(message.Submitted, msg)
+	}
+}
