@@ -15,7 +15,7 @@ var numberColumn = sheet.Field{Name: "number", Headings: [][]string{
 }}
 
 // meantAsNumber also matches a damaged number, which must be reported and not taken for a heading.
-var meantAsNumber = regexp.MustCompile(`^['+( ]*\d[\d\s().,/+Ee-]{6,}$`)
+var meantAsNumber = regexp.MustCompile(`^['+( ]*\d[\d\s().,/+Ee-]{6,}$|\p{Nd}{7}`)
 
 // ReadNumbers returns the international digits in a file's number column. With a homeCountry, a
 // number without "+" or "00" is read as dialled there. Any bad row makes it an error.

@@ -114,6 +114,9 @@ func TestReadNumbers(t *testing.T) {
 			t.Errorf("%q: got %v, %v", file, got, err)
 		}
 	}
+	if got, err := ReadNumbers(strings.NewReader("tel 6281234567890\n6281234567891\n"), "", nil, ""); err == nil && len(got) != 2 {
+		t.Error("a damaged first number was taken for a heading")
+	}
 	_, err := ReadNumbers(strings.NewReader("6.28E+12\n6281234567890\n"), "", nil, "")
 	if err == nil || !strings.Contains(err.Error(), "row 1") || !strings.Contains(err.Error(), "scientific notation") {
 		t.Errorf("got %v", err)

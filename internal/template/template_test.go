@@ -33,7 +33,7 @@ func TestRenderTheManualsTemplate(t *testing.T) {
 		"order: is missing": {"total": "25"},
 		"total: is empty":   {"order": "1", "total": ""},
 		"order: has 11 characters, and the limit is 10": {"order": "12345678901", "total": "1"},
-		`the template has no variable "nmae"`:           {"nmae": "Ann", "order": "1", "total": "1"},
+		`the template has no variable "nick"`:           {"nick": "Ann", "order": "1", "total": "1"},
 	} {
 		got, err := shipped.Render(values)
 		if err != nil {
