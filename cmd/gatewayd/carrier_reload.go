@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"gatewayd/internal/ops"
@@ -28,5 +29,5 @@ func (carrierReloadCmd) Run(ctx context.Context, app *app) error {
 		return err
 	}
 	_, err = fmt.Fprintf(app.out, "Valid profiles: %d. Nodes that will reread theirs within a second: %d.\n", len(files.Profiles), nodes)
-	return err
+	return errors.Join(err, app.record(ctx, "reload", "profiles", fmt.Sprint(len(files.Profiles), " profiles")))
 }

@@ -159,6 +159,9 @@ func (c *replayLettersCmd) Run(ctx context.Context, app *app) error {
 		}
 		eachSecond.Do(func() { fmt.Fprintf(os.Stderr, "%d of %d\n", done, total) })
 	})
+	if !c.DryRun && summary.Replayed > 0 {
+		err = errors.Join(err, app.record(ctx, "replay", "dead letters", fmt.Sprint(summary.Replayed, " replayed")))
+	}
 	if err != nil && len(summary.Letters) == 0 {
 		return err
 	}

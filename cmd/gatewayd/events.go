@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -42,6 +43,9 @@ func (c *republishCmd) Run(ctx context.Context, app *app) error {
 	}
 	eachSecond := rate.Sometimes{Interval: time.Second}
 	total, err := order.Run(ctx, d, func(n int) { eachSecond.Do(func() { fmt.Fprintf(os.Stderr, "%d events so far\n", n) }) })
+	if !c.DryRun && total > 0 {
+		err = errors.Join(err, app.record(ctx, "republish", "account "+a.Name, fmt.Sprint(total, " events")))
+	}
 	if err != nil {
 		return err
 	}

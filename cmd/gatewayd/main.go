@@ -27,6 +27,7 @@ type cli struct {
 	Trace           traceCmd        `cmd:"" help:"Show the whole history of one message."`
 	Inbound         inboundCmd      `cmd:"" help:"List messages from phones."`
 	Carrier         carrierCmd      `cmd:"" help:"Probe, import and reload carrier profiles."`
+	ControlCommands controlCommands `embed:""`
 	PolicyCommands  policyCommands  `embed:""`
 	RouteCommands   routeCommands   `embed:""`
 	FinanceCommands financeCommands `embed:""`

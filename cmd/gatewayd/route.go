@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -21,7 +22,9 @@ type routeCommands struct {
 		Explain routeExplainCmd `cmd:"" help:"Show where a message would go and why, without sending it."`
 		Status  routeStatusCmd  `cmd:"" help:"Show the quality and the breaker of each carrier in each country."`
 		Reset   routeResetCmd   `cmd:"" help:"Put a carrier's routes back in use, and learn anew what is usual for them."`
-	} `cmd:"" help:"Explain routing, and show and reset route health."`
+		Force   routeForceCmd   `cmd:"" help:"Give some traffic to one carrier, ahead of all rules."`
+		Unforce routeUnforceCmd `cmd:"" help:"End a forced route. Give the flags that it was forced with."`
+	} `cmd:"" help:"Explain and force routes, and show and reset route health."`
 }
 
 func (a *app) routing(ctx context.Context) (*db.DB, *routing.Files, error) {
@@ -70,6 +73,8 @@ func printRouteAnswer(w io.Writer, class message.Class, a *ops.RouteAnswer) {
 	switch {
 	case len(a.Candidates) == 0:
 		fmt.Fprintln(w, "No carrier can take it: it would be rejected with no_route.")
+	case a.Forced:
+		fmt.Fprintln(w, "An operator has forced its route.")
 	case a.Rule == "":
 		fmt.Fprintln(w, "No rule applies: the lowest priority goes first, and equals share by score.")
 	default:
@@ -86,7 +91,9 @@ func printRouteAnswer(w io.Writer, class message.Class, a *ops.RouteAnswer) {
 		if c.Cost != nil {
 			cost = strings.TrimSuffix(fmt.Sprintf("%s %s, %s", c.Cost, c.Currency, c.CostGap), ", ")
 		}
-		if !c.Up {
+		if c.Paused {
+			state = "paused"
+		} else if !c.Up {
 			state = "down"
 		}
 		fmt.Fprintf(w, "%s\t%.0f%%\t%.1f\t%s\t%s\n", c.Carrier, 100*c.Share, c.Score, cost, state)
@@ -97,6 +104,7 @@ func printRouteAnswer(w io.Writer, class message.Class, a *ops.RouteAnswer) {
 	for _, x := range a.Excluded {
 		fmt.Fprintf(w, "%s\t%s\n", x.Carrier, x.Why)
 	}
+	printControls(w, a.Controls)
 }
 
 func breakerState(phase routing.Phase, cause string) string {
@@ -155,5 +163,5 @@ func (c *routeResetCmd) Run(ctx context.Context, app *app) (err error) {
 		return fmt.Errorf("no such route of %q has been measured: gatewayd route status lists those that have", c.Carrier)
 	}
 	_, err = fmt.Fprintf(app.out, "Routes of %s that start afresh: %d.\n", c.Carrier, routes)
-	return err
+	return errors.Join(err, app.record(ctx, "reset routes", "carrier "+c.Carrier, fmt.Sprint(routes, " routes")))
 }

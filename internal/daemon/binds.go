@@ -15,6 +15,7 @@ import (
 	"gatewayd/internal/db"
 	"gatewayd/internal/dispatch"
 	"gatewayd/internal/lifecycle"
+	"gatewayd/internal/message"
 	"gatewayd/internal/run"
 	"gatewayd/internal/stats"
 	"gatewayd/routing"
@@ -39,10 +40,26 @@ type binds struct {
 	profiles *profiles
 	health   *db.Live[routing.Healths]
 	wake     run.Signal
+	changed  run.Signal    // a bind's health has changed
 	joined   chan struct{} // closed by the first heartbeat
 
 	failing map[string]bool // by lease; belongs to beat
+	rules   rulesInForce    // belongs to beat
 	state   atomic.Pointer[bindsState]
+}
+
+// rulesInForce keeps one value for as long as nothing changes, since new rules have every stranded
+// backlog read again.
+type rulesInForce struct {
+	file, merged *routing.Rules
+	forced       []routing.Forced
+}
+
+func (r *rulesInForce) update(file *routing.Rules, forced []routing.Forced) *routing.Rules {
+	if file != r.file || !slices.Equal(forced, r.forced) {
+		*r = rulesInForce{file, file.Forcing(forced), forced}
+	}
+	return r.merged
 }
 
 type bindsState struct {
@@ -50,11 +67,12 @@ type bindsState struct {
 	err       error
 	downSince map[string]time.Time // by carrier
 	lastDown  map[string]time.Time // by carrier
+	paused    map[string]bool      // by carrier
 	wanted    map[string]bool      // leases that any node has a profile for
 }
 
 func newBinds(life *lifecycle.Lifecycle, fleet *carriers.Fleet, p *profiles) *binds {
-	b := &binds{life: life, fleet: fleet, profiles: p, wake: run.NewSignal(), joined: make(chan struct{})}
+	b := &binds{life: life, fleet: fleet, profiles: p, wake: run.NewSignal(), changed: run.NewSignal(), joined: make(chan struct{})}
 	b.health = db.NewLive(life.DB, stats.HealthTopic, stats.LoadHealth)
 	b.state.Store(&bindsState{err: errors.New("starting")})
 	life.Routes.Store(routing.NewTable(nil))
@@ -78,14 +96,15 @@ func (b *binds) followFleet(ctx context.Context) {
 			return
 		case <-b.fleet.Changed():
 			b.wake.Raise()
+			b.changed.Raise()
 			run.Sleep(ctx, 20*time.Millisecond) // binds tend to change together
 		}
 	}
 }
 
 func (b *binds) beat(ctx context.Context) error {
-	if b.health.Get() == nil { // no message may be routed before the breakers are known
-		if err := b.health.Refresh(ctx); err != nil {
+	if b.health.Get() == nil || b.life.Orders.Get() == nil { // no message may move before breakers and pauses are known
+		if err := errors.Join(b.health.Refresh(ctx), b.life.Orders.Refresh(ctx)); err != nil {
 			return err
 		}
 	}
@@ -126,23 +145,26 @@ func (b *binds) report(profiles []*carriers.Profile) cluster.Report {
 }
 
 func (b *binds) apply(view *cluster.View, files *routing.Files) {
-	candidates := lifecycle.Candidates(files.Profiles, view, nil)
+	controls := b.life.Orders.Get().InForce(time.Now())
+	candidates, rules := lifecycle.Candidates(files.Profiles, view, controls), b.rules.update(files.Rules, controls.Routes())
 	state := b.state.Load().next(view, candidates, time.Now())
-	basis := routing.Basis{Rules: files.Rules, Health: *b.health.Get(), Costs: lifecycle.Costs{Tariffs: b.life.Tariffs.Get()}}
+	basis := routing.Basis{Rules: rules, Health: *b.health.Get(), Costs: lifecycle.Costs{Tariffs: b.life.Tariffs.Get()}}
 	b.life.Routes.Store(basis.Table(candidates))
 	b.state.Store(state)
-	b.fleet.Apply(assignments(files.Profiles, view))
+	b.fleet.Apply(assignments(candidates, view, controls))
 }
 
 func (s *bindsState) next(view *cluster.View, candidates []routing.Carrier, now time.Time) *bindsState {
-	next := &bindsState{at: now, downSince: map[string]time.Time{}, lastDown: map[string]time.Time{}, wanted: map[string]bool{}}
+	next := &bindsState{
+		at: now, downSince: map[string]time.Time{}, lastDown: map[string]time.Time{}, paused: map[string]bool{}, wanted: map[string]bool{},
+	}
 	for _, m := range view.Members {
 		for _, name := range m.Wants {
 			next.wanted[name] = true
 		}
 	}
 	for _, c := range candidates {
-		if c.Up {
+		if next.paused[c.Name] = c.Paused; c.Up {
 			next.lastDown[c.Name] = s.lastDown[c.Name]
 		} else {
 			next.lastDown[c.Name], next.downSince[c.Name] = now, cmp.Or(s.downSince[c.Name], now)
@@ -151,9 +173,12 @@ func (s *bindsState) next(view *cluster.View, candidates []routing.Carrier, now 
 	return next
 }
 
-func assignments(profiles []*carriers.Profile, view *cluster.View) (all []carriers.Assignment) {
-	for _, p := range profiles {
-		mine := carriers.Assignment{Profile: p}
+func assignments(candidates []routing.Carrier, view *cluster.View, controls cluster.Controls) (all []carriers.Assignment) {
+	for _, p := range candidates {
+		mine := carriers.Assignment{Profile: p.Profile}
+		for _, class := range message.Classes {
+			mine.Paused[class] = p.Paused || controls.Pauses(cluster.PausedClass, class.String())
+		}
 		for slot := range p.Slots() {
 			if _, held := slices.BinarySearch(view.Mine, lifecycle.BindLease(p.Name, slot)); held {
 				mine.Slots = append(mine.Slots, slot)
@@ -172,7 +197,11 @@ func (b *binds) stranded(carrier string) dispatch.Stranding {
 		return dispatch.Stranding{Why: carrier + " was removed or disabled", Lasting: true}
 	}
 	if since, down := state.downSince[carrier]; down && time.Since(since) > strandedAfter {
-		return dispatch.Stranding{Why: carrier + " was down", Lasting: time.Since(since) > lastingAfter}
+		why := carrier + " was down"
+		if state.paused[carrier] {
+			why = carrier + " was paused"
+		}
+		return dispatch.Stranding{Why: why, Lasting: time.Since(since) > lastingAfter}
 	}
 	return dispatch.Stranding{}
 }

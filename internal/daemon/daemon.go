@@ -167,6 +167,7 @@ func (d *daemon) serve(ctx context.Context, reload <-chan os.Signal) {
 	case <-ctx.Done():
 	}
 	working.start(d.life.Due.Run)
+	d.startControls(working)
 	working.every("refresh accounts and rates", refreshInterval, nil, d.life.Refresh)
 	working.every("declare queues", refreshInterval/2, nil, d.declare)
 	recording.start(func(ctx context.Context) { d.receipts.Run(ctx, patience) })
@@ -175,7 +176,7 @@ func (d *daemon) serve(ctx context.Context, reload <-chan os.Signal) {
 		taking.start(func(ctx context.Context) { d.intake.Consume(ctx, d.broker, queue.SubmitQueue(class)) })
 	}
 	taking.start(func(ctx context.Context) { d.intake.Consume(ctx, d.broker, queue.DeadQueue) })
-	taking.start(func(ctx context.Context) { d.profiles.follow(ctx, reload, d.binds.wake) })
+	taking.start(func(ctx context.Context) { d.profiles.follow(ctx, reload, d.declare, d.binds.wake) })
 	taking.every("notice the reload command", refreshInterval, nil, d.profiles.orders.Refresh)
 	taking.every("review stored receipts", refreshInterval, nil, d.reviewReceipts)
 	taking.every("find lost dispatches", dispatch.LostInterval, nil, d.dispatch.FindLost)

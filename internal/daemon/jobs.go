@@ -30,7 +30,7 @@ func (d *daemon) whenRunning(job string, do func(context.Context) error) func(co
 
 func (d *daemon) declare(ctx context.Context) error {
 	topology := queue.Topology{OnCreate: d.dispatch.DispatchAgain, EventQueueCap: d.cfg.Events.QueueCap}
-	for _, p := range d.profiles.get() {
+	for _, p := range d.profiles.needingQueues() {
 		topology.Carriers = append(topology.Carriers, p.Name)
 	}
 	for _, a := range d.life.Accounts.Get().All() {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"gatewayd/carriers"
 	"gatewayd/internal/config"
@@ -16,11 +17,15 @@ import (
 	"gatewayd/routing"
 )
 
+// declarePatience is how long a reload waits for the queues of a new carrier.
+const declarePatience = 2 * time.Second
+
 // profiles is the carrier profiles and routing rules in force. A reload swaps all of them or none.
 type profiles struct {
 	cfg     *config.Config
 	current atomic.Pointer[routing.Files]
-	invalid atomic.Bool // the last reload was refused
+	next    atomic.Pointer[routing.Files] // the last that were read; ahead of current while their queues are declared
+	invalid atomic.Bool                   // the last reload was refused
 	asked   run.Signal
 	orders  *db.Live[struct{}]
 
@@ -30,11 +35,16 @@ type profiles struct {
 func loadProfiles(cfg *config.Config) (*profiles, error) {
 	p := &profiles{cfg: cfg, asked: run.NewSignal()}
 	p.current.Store(new(routing.Files))
-	_, err := p.reload()
+	_, err := p.reload(func() {})
 	return p, err
 }
 
 func (p *profiles) get() []*carriers.Profile { return p.current.Load().Profiles }
+
+// needingQueues lists the carriers that are in force or about to be. One may come twice.
+func (p *profiles) needingQueues() []*carriers.Profile {
+	return slices.Concat(p.next.Load().Profiles, p.get())
+}
 
 func (p *profiles) byName(name string) *carriers.Profile {
 	all := p.get()
@@ -44,8 +54,9 @@ func (p *profiles) byName(name string) *carriers.Profile {
 	return nil
 }
 
-// reload keeps each unchanged profile's own value, and names the new and changed ones.
-func (p *profiles) reload() (changed []string, err error) {
+// reload keeps each unchanged profile's own value, and names the new and changed ones. It calls
+// declare before it puts a new carrier in force.
+func (p *profiles) reload(declare func()) (changed []string, err error) {
 	loaded, err := routing.LoadFiles(p.cfg)
 	if p.invalid.Store(err != nil); err != nil {
 		return nil, err
@@ -57,6 +68,10 @@ func (p *profiles) reload() (changed []string, err error) {
 			changed = append(changed, next.Name)
 			p.unreviewed.Store(next.Name, next)
 		}
+	}
+	p.next.Store(loaded)
+	if slices.ContainsFunc(changed, func(name string) bool { return p.byName(name) == nil }) {
+		declare()
 	}
 	p.current.Store(loaded)
 	return changed, nil
@@ -74,7 +89,7 @@ func (p *profiles) watch(ctx context.Context, d *db.DB) error {
 }
 
 // follow reloads on each signal and each command, and then wakes the reconciler.
-func (p *profiles) follow(ctx context.Context, signals <-chan os.Signal, reconcile run.Signal) {
+func (p *profiles) follow(ctx context.Context, signals <-chan os.Signal, declare func(context.Context) error, reconcile run.Signal) {
 	for {
 		select {
 		case <-ctx.Done():
@@ -82,7 +97,11 @@ func (p *profiles) follow(ctx context.Context, signals <-chan os.Signal, reconci
 		case <-signals:
 		case <-p.asked:
 		}
-		changed, err := p.reload()
+		changed, err := p.reload(func() {
+			ctx, cancel := context.WithTimeout(ctx, declarePatience)
+			defer cancel()
+			_ = declare(ctx) // the regular declaration goes on trying, and logs what is wrong
+		})
 		if err != nil {
 			slog.ErrorContext(ctx, "profiles were not reloaded; the running ones stay in force", "err", err)
 			continue

@@ -1,0 +1,95 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"gatewayd/internal/ops"
+)
+
+type backlogCmd struct {
+	Move   backlogMoveCmd   `cmd:"" help:"Give waiting messages to another carrier, otp first."`
+	Cancel backlogCancelCmd `cmd:"" help:"Withdraw waiting messages and free their funds."`
+}
+
+type backlogFilter struct {
+	Carrier   string        `help:"Only those that wait for this carrier."`
+	Class     string        `help:"Only this class."`
+	Account   string        `help:"Only this account's."`
+	Country   string        `placeholder:"ISO" help:"Only those to this country."`
+	OlderThan time.Duration `placeholder:"TIME" help:"Only those taken in at least this long ago, such as 10m."`
+}
+
+type backlogFlags struct {
+	backlogFilter `embed:""`
+	All           bool   `help:"Go ahead without a filter."`
+	DryRun        bool   `help:"Count them, and change nothing."`
+	Why           string `placeholder:"TEXT" help:"The reason, for the audit log. Only a dry run needs none."`
+	JSON          bool   `help:"Print JSON."`
+}
+
+// carryOut runs an order with these flags and says how far it came, even if it was interrupted.
+func (f *backlogFlags) carryOut(app *app, done string, run func(ops.Actor, ops.BacklogOrder) (ops.BacklogResult, error)) error {
+	if f.backlogFilter == (backlogFilter{}) && !f.All && !f.DryRun {
+		return errors.New("say which messages, with a filter such as --account or with --all; --dry-run counts them")
+	}
+	started, eachSecond := time.Now(), rate.Sometimes{Interval: time.Second}
+	result, err := run(commandUser(f.Why), ops.BacklogOrder{
+		Carrier: f.Carrier, Class: f.Class, Account: f.Account, Country: f.Country, OlderThan: f.OlderThan, DryRun: f.DryRun,
+		Progress: func(r ops.BacklogResult) {
+			if time.Since(started) > time.Second {
+				eachSecond.Do(func() { fmt.Fprintf(os.Stderr, "%d so far\n", r.Changed) })
+			}
+		},
+	})
+	if err != nil && result.Changed == 0 {
+		return err
+	}
+	if f.DryRun {
+		done = "would be " + done
+	}
+	return errors.Join(err, app.show(f.JSON, result, func(w io.Writer) {
+		fmt.Fprintf(w, "%d %s.\n", result.Changed, done)
+		if result.AtCarrier > 0 {
+			fmt.Fprintf(w, "%d left alone: a carrier may have them, or some of their parts.\n", result.AtCarrier)
+		}
+		if result.Unfit > 0 {
+			fmt.Fprintf(w, "%d left alone: that carrier does not cover them, cannot carry them or has refused them.\n", result.Unfit)
+		}
+	}))
+}
+
+type backlogMoveCmd struct {
+	To           string `required:"" placeholder:"CARRIER" help:"The carrier that gets them."`
+	backlogFlags `embed:""`
+}
+
+func (c *backlogMoveCmd) Run(ctx context.Context, app *app) error {
+	d, files, err := app.routing(ctx)
+	if err != nil {
+		return err
+	}
+	return c.carryOut(app, "moved to "+c.To, func(by ops.Actor, order ops.BacklogOrder) (ops.BacklogResult, error) {
+		return ops.MoveBacklog(ctx, d, by, order, files.Profiles, c.To)
+	})
+}
+
+type backlogCancelCmd struct {
+	backlogFlags `embed:""`
+}
+
+func (c *backlogCancelCmd) Run(ctx context.Context, app *app) error {
+	d, err := app.database(ctx)
+	if err != nil {
+		return err
+	}
+	return c.carryOut(app, "cancelled", func(by ops.Actor, order ops.BacklogOrder) (ops.BacklogResult, error) {
+		return ops.CancelBacklog(ctx, d, by, order)
+	})
+}

@@ -1,0 +1,132 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"gatewayd/carriers"
+	"gatewayd/internal/cluster"
+	"gatewayd/internal/ops"
+)
+
+type statusCmd struct {
+	Carrier string `arg:"" optional:"" help:"Only this carrier."`
+	JSON    bool   `help:"Print JSON."`
+}
+
+func (c *statusCmd) Run(ctx context.Context, app *app) error {
+	d, err := app.database(ctx)
+	if err != nil {
+		return err
+	}
+	s, err := ops.Status(ctx, d)
+	if err != nil {
+		return err
+	}
+	if c.Carrier != "" {
+		s.Carriers = slices.DeleteFunc(s.Carriers, func(o ops.CarrierStatus) bool { return o.Name != c.Carrier })
+		s.Backlogs = slices.DeleteFunc(s.Backlogs, func(b ops.BacklogStatus) bool { return b.Carrier != c.Carrier })
+		if len(s.Carriers)+len(s.Backlogs) == 0 {
+			return fmt.Errorf("no running gateway has a carrier %q", c.Carrier)
+		}
+	}
+	return app.show(c.JSON, s, func(w io.Writer) {
+		printNodes(w, s)
+		printCarriers(w, s)
+		printBinds(w, s)
+		if len(s.Backlogs) > 0 {
+			fmt.Fprintln(w, "\nBACKLOG\tCARRIER\tMESSAGES\tOLDEST")
+		}
+		for _, b := range s.Backlogs {
+			fmt.Fprintf(w, "%s\t%s\t%d\t%s\n", b.Class, b.Carrier, b.Messages, ageAt(s.At, b.Oldest))
+		}
+		printControls(w, s.Controls)
+	})
+}
+
+func printNodes(w io.Writer, s *ops.ClusterStatus) {
+	if len(s.Nodes) == 0 {
+		fmt.Fprintln(w, "No gateway is running.")
+		return
+	}
+	fmt.Fprintln(w, "NODE\tBINDS\tSTATE")
+	for _, n := range s.Nodes {
+		state := "running"
+		if n.Late() {
+			state = "SILENT for " + n.Silent.Round(time.Second).String()
+		}
+		fmt.Fprintf(w, "%s\t%d\t%s\n", n.Name, n.Binds, state)
+	}
+}
+
+func printCarriers(w io.Writer, s *ops.ClusterStatus) {
+	if len(s.Carriers) > 0 {
+		fmt.Fprintln(w, "\nCARRIER\tSTATE\tHEALTHY\tSUBMITS/S\tRATE\tWAITING\tLIMITED BY")
+	}
+	for _, c := range s.Carriers {
+		state := "up"
+		switch {
+		case !c.Enabled:
+			state = "disabled"
+		case c.Paused:
+			state = "PAUSED"
+		case c.Healthy == 0, !c.Up && c.Healthy < c.Slots:
+			state = "DOWN"
+		case c.Healthy < c.Slots:
+			state = "DEGRADED"
+		}
+		fmt.Fprintf(w, "%s\t%s\t%d of %d\t%.0f\t%s\t%d\t%s\n", c.Name, state, c.Healthy, c.Slots, c.PerSecond,
+			carriers.Rate(c.Rate), c.Waiting, cmp.Or(c.LimitedBy, "-"))
+	}
+}
+
+func printBinds(w io.Writer, s *ops.ClusterStatus) {
+	if len(s.Carriers) > 0 {
+		fmt.Fprintln(w, "\nBIND\tSTATE\tFOR\tNODE\tWINDOW\tANSWER\tHEARTBEAT\tTHROTTLED\tFLAPS\tLAST ERROR")
+	}
+	took := func(d time.Duration) string {
+		if d == 0 {
+			return "-"
+		}
+		return fmt.Sprintf("%.1fms", d.Seconds()*1000)
+	}
+	for _, c := range s.Carriers {
+		for _, b := range c.Binds {
+			state := string(b.State)
+			switch {
+			case b.Stale:
+				state = "UNKNOWN"
+			case b.State == carriers.StateDown:
+				state = "DOWN"
+			case b.State == carriers.StateBound && !b.Healthy:
+				state = "UNWELL"
+			}
+			fmt.Fprintf(w, "%s/%d\t%s\t%s\t%s\t%d of %d\t%s\t%s\t%d\t%d\t%s\n", c.Name, b.Slot, state, ageAt(s.At, b.Since), cmp.Or(b.Node, "-"),
+				b.InFlight, b.Window, took(b.ResponseTime), took(b.HeartbeatTime), b.Throttled, b.Flaps, cmp.Or(cluster.OneLine(b.LastError), "-"))
+		}
+	}
+}
+
+func printControls(w io.Writer, controls cluster.Controls) {
+	if len(controls) > 0 {
+		fmt.Fprintln(w, "\nCONTROL\tLASTS\tBY\tWHY")
+	}
+	for _, c := range controls {
+		what := fmt.Sprintf("%s %s is paused", c.Kind, c.Name)
+		if c.Kind == cluster.ForcedRoute {
+			what = fmt.Sprintf("%s is forced through %s", c.Name, c.Route.Carrier)
+		}
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", what, untilWhen(&c), c.Who, c.Why)
+	}
+}
+
+func ageAt(now, since time.Time) string {
+	if since.IsZero() {
+		return "-"
+	}
+	return max(0, now.Sub(since)).Round(time.Second).String()
+}
