@@ -9,8 +9,10 @@ import (
 	"strings"
 	"time"
 
+	"gatewayd/internal/db"
 	"gatewayd/internal/localenv"
 	"gatewayd/internal/rig"
+	"gatewayd/internal/run"
 	"gatewayd/internal/sim"
 )
 
@@ -53,6 +55,14 @@ func runBacklog(ctx context.Context, l *lab) error {
 	}
 	fmt.Println("The live carrier, no backlog:  ", before)
 	if err := p.fill(ctx); err != nil {
+		return err
+	}
+	fresh, err := p.probe(ctx)
+	if err != nil {
+		return err
+	}
+	fmt.Println("The live carrier, right after: ", fresh)
+	if err := p.finishUpkeep(ctx); err != nil {
 		return err
 	}
 	after, err := p.probe(ctx)
@@ -139,6 +149,16 @@ func (p *pile) fill(ctx context.Context) error {
 	return err
 }
 
+// finishUpkeep does what PostgreSQL does by itself after any million new rows, sent or not, so that
+// the cost of taking a backlog in can be told from the cost of having one.
+func (p *pile) finishUpkeep(ctx context.Context) error {
+	database, err := db.Open(p.postgres.URL())
+	if err != nil {
+		return err
+	}
+	return errors.Join(database.Run(ctx, "VACUUM ANALYZE"), database.Run(ctx, "CHECKPOINT"), database.Close())
+}
+
 // awaitCount waits for a metric to reach the size of the backlog, for as long as it keeps rising.
 func (p *pile) awaitCount(ctx context.Context, metric string) error {
 	for reached := 0.0; int(reached) < p.Messages; {
@@ -153,7 +173,7 @@ func (p *pile) awaitCount(ctx context.Context, metric string) error {
 		if err != nil {
 			return err
 		}
-		time.Sleep(time.Second)
+		run.Sleep(ctx, time.Second)
 	}
 	return nil
 }
