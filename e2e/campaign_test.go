@@ -37,11 +37,11 @@ type campaignRig struct {
 	lastSeen map[int]time.Time // of codes only
 }
 
-func newCampaignRig(t *testing.T, r *rig.Test, binds, window int) *campaignRig {
+func newCampaignRig(t *testing.T, r *rig.Test, binds, window int, smpp ...string) *campaignRig {
 	c := &campaignRig{Test: r, t: t, binds: binds, window: window, submits: map[int]int{}, lastSeen: map[int]time.Time{}}
 	carrier := r.Carrier(rig.Profile{
 		Name: "acme", Countries: []string{"ID"}, Extra: []string{"receipts: {in_doubt_wait: 2s, timeout: 1m}"},
-		SMPP: []string{fmt.Sprint("binds: ", binds), fmt.Sprint("window: ", window)},
+		SMPP: append(smpp, fmt.Sprint("binds: ", binds), fmt.Sprint("window: ", window)),
 	}, sim.Habits{CountOnly: true})
 	carrier.OnSubmit(func(s *sim.Submit) {
 		to, _ := strconv.Atoi(s.To)
@@ -123,7 +123,7 @@ func (c *campaignRig) checkOnce(rows int, f campaign.Funnel) {
 func TestCampaignOutlivesItsNodeAndItsFile(t *testing.T) {
 	t.Parallel()
 	const rows = 1200
-	c := newCampaignRig(t, rig.ForTest(t), 1, 10)
+	c := newCampaignRig(t, rig.ForTest(t), 1, 10, "response_timeout: 5s")
 	file := c.recipients(rows)
 	preview := c.add(file, "--test-to", fmt.Sprint("+", firstCodeTo))
 	c.codes++

@@ -121,6 +121,7 @@ func waitsForQuota(s *shop) {
 	s.start(Plan{}, numbered(10))
 	s.expect(s.drain(message.Delivered), Running, Funnel{Read: 4, Submitted: 4, Delivered: 4})
 	s.must(policy.Apply(s.ctx, s.db, s.account.ID, "policy.yaml", ""))
+	s.refresh()
 	s.exec(`UPDATE campaigns SET next_at = now() WHERE account_id = $1`)
 	s.expect(s.drain(message.Delivered), Finished, Funnel{Read: 10, Submitted: 10, Delivered: 10})
 }

@@ -97,10 +97,14 @@ func numbered(rows int) string {
 	return file.String()
 }
 
-func (s *shop) load(plan Plan, file string) (*Draft, error) {
+func (s *shop) refresh() {
 	for _, node := range s.nodes {
 		s.must(node.Life.Refresh(s.ctx))
 	}
+}
+
+func (s *shop) load(plan Plan, file string) (*Draft, error) {
+	s.refresh()
 	plan.Template, plan.Class = "sale", message.Marketing
 	return Load(s.ctx, s.db, s.account, s.account.Name, plan, Source{Reader: strings.NewReader(file)})
 }
