@@ -28,7 +28,7 @@ func fleet(t testing.TB, lines ...string) (all []Carrier) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		all = append(all, Carrier{p, true})
+		all = append(all, Carrier{Profile: p, Up: true})
 	}
 	return all
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"log/slog"
 	"maps"
 	"sync"
 	"time"
@@ -33,13 +34,18 @@ func (r *Recorder) Follow(ctx context.Context) error {
 	}
 	earlier := r.taps
 	r.taps = map[int64]*tap{}
+	var started []Capture
 	for _, c := range running {
 		if r.taps[c.ID] = earlier[c.ID]; r.taps[c.ID] == nil {
 			r.taps[c.ID] = &tap{capture: c, blanker: blanker{withText: c.WithText}}
+			started = append(started, c)
 		}
 		delete(earlier, c.ID)
 	}
 	r.attach()
+	for _, c := range started {
+		slog.InfoContext(ctx, "capturing PDUs", "carrier", c.Carrier, "capture", c.ID, "who", c.Who)
+	}
 	for _, stopped := range earlier {
 		_, failure := stopped.flush(ctx, r.DB)
 		err = errors.Join(err, failure)

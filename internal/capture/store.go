@@ -130,8 +130,8 @@ func add(ctx context.Context, tx *db.Tx, id int64, pdus []PDU, dropped int) (ope
 	return !c.Filled, tx.Run(ctx, `
 		WITH stored AS (
 			INSERT INTO captured_pdus (capture_id, at, number, slot, sent, frame)
-			SELECT $1, at, $2 + n, slot, sent, frame
-			FROM unnest($3::timestamptz[], $4::int8[], $5::bool[], $6::bytea[]) WITH ORDINALITY AS p(at, slot, sent, frame, n))
+			SELECT $1, at, $2 + n, slot, sent = 1, frame
+			FROM unnest($3::timestamptz[], $4::int8[], $5::int8[], $6::bytea[]) WITH ORDINALITY AS p(at, slot, sent, frame, n))
 		UPDATE captures SET pdus = pdus + $7, bytes = $8, dropped = dropped + $9, filled = $10,
 			until = CASE WHEN $10 THEN least(until, now()) ELSE until END
 		WHERE id = $1`,

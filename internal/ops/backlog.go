@@ -93,10 +93,11 @@ type backlogJob struct {
 	fits         func(*message.Message) bool
 	change       func(*lifecycle.Batch, *message.Message)
 
-	life    *lifecycle.Lifecycle
-	account int64
-	before  message.ID // so that a busy gateway cannot keep the job going
-	result  BacklogResult
+	life     *lifecycle.Lifecycle
+	backlogs []lifecycle.Backlog
+	account  int64
+	before   message.ID // so that a busy gateway cannot keep the job going
+	result   BacklogResult
 }
 
 func (j *backlogJob) run(ctx context.Context, d *db.DB, by Actor) (BacklogResult, error) {
@@ -143,6 +144,14 @@ func (j *backlogJob) prepare(ctx context.Context, d *db.DB) (err error) {
 			return err
 		}
 	}
+	if j.backlogs, err = lifecycle.Backlogs(ctx, d); err != nil {
+		return err
+	}
+	if j.Carrier != "" && !slices.ContainsFunc(j.backlogs, func(b lifecycle.Backlog) bool { return b.Carrier == j.Carrier }) {
+		if _, err := carrierTerms(ctx, d, j.Carrier); err != nil { // one that was removed may still have a backlog
+			return err
+		}
+	}
 	j.life = lifecycle.New(d, cluster.Outsider())
 	j.life.Routes.Store(routing.NewTable(nil)) // a queued message's deadline owes nothing to its carrier
 	return errors.Join(j.life.Accounts.Refresh(ctx), j.life.Tariffs.Refresh(ctx))
@@ -160,15 +169,7 @@ func (j *backlogJob) selection() string {
 }
 
 func (j *backlogJob) sweep(ctx context.Context) error {
-	backlogs, err := lifecycle.Backlogs(ctx, j.life.DB)
-	if err != nil {
-		return err
-	}
-	if j.Carrier != "" && !slices.ContainsFunc(backlogs, func(b lifecycle.Backlog) bool { return b.Carrier == j.Carrier }) {
-		_, err := carrierTerms(ctx, j.life.DB, j.Carrier) // one that was removed may still have a backlog
-		return err
-	}
-	for _, b := range backlogs {
+	for _, b := range j.backlogs {
 		if b.Carrier == j.spare || (j.Carrier != "" && b.Carrier != j.Carrier) || (j.Class != "" && b.Class.String() != j.Class) {
 			continue
 		}

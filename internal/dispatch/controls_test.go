@@ -1,0 +1,128 @@
+package dispatch
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"gatewayd/internal/cluster"
+	"gatewayd/internal/db"
+	"gatewayd/internal/lifecycle"
+	"gatewayd/internal/message"
+	"gatewayd/internal/ops"
+	"gatewayd/routing"
+)
+
+var (
+	onDuty = ops.Actor{Who: "noc", Why: "a test"}
+	shop   = ops.Target{Kind: cluster.PausedAccount, Name: "shop"}
+)
+
+func (c *twoCarriers) column(query string) []int64 {
+	values, err := db.Column[int64](c.Context(), c.life.DB, query)
+	c.must(err)
+	return values
+}
+
+func (c *twoCarriers) claimAll() int {
+	ids, err := db.Column[message.ID](c.Context(), c.life.DB, `SELECT id FROM messages ORDER BY id`)
+	c.must(err)
+	jobs, used, err := c.Claim(c.Context(), c.profiles[0], ids, len(ids), false)
+	if c.must(err); used != len(ids) {
+		c.Fatalf("the claim dealt with %d of %d hints, so the rest would block the lane", used, len(ids))
+	}
+	return len(jobs)
+}
+
+func TestAPausedAccountIsHeldAndDispatchedAnew(t *testing.T) {
+	c := newTwoCarriers(t)
+	c.queue(3, message.OTP, "ID", message.Progress{})
+	_, err := ops.Pause(c.Context(), c.life.DB, onDuty, shop, 0)
+	c.must(errors.Join(err, c.life.Orders.Refresh(c.Context()), c.life.DB.Run(c.Context(), `DELETE FROM due`)))
+	if claimed := c.claimAll(); claimed != 0 {
+		t.Fatalf("%d messages of a paused account were claimed", claimed)
+	}
+	stretches, err := lifecycle.Stretches(c.Context(), c.life.DB, "primary", message.OTP)
+	c.must(err)
+	if lost, err := stretches[0].Sendable(c.Context(), c.life.DB, time.Now(), c.life.PausedAccounts(time.Now()), 10); err != nil || len(lost) > 0 {
+		t.Fatalf("held messages count as lost: %v, %v", lost, err)
+	}
+
+	c.must(ops.Resume(c.Context(), c.life.DB, onDuty, shop))
+	if booked := c.column(`SELECT key::int8 FROM due WHERE kind = 'release'`); len(booked) != 1 || booked[0] != c.account {
+		t.Fatalf("the resume booked releases for %v", booked)
+	}
+	c.must(c.release(c.Context(), fmt.Sprint(c.account), nil))
+	hints := c.column(`SELECT coalesce(sum(items), 0) FROM due WHERE kind = 'dispatch'`)[0]
+	if claimed := c.claimAll(); hints != 3 || claimed != 3 { // by a node that has not heard of the resume
+		t.Errorf("after the resume there were %d hints and %d claims, want 3 of each", hints, claimed)
+	}
+}
+
+func TestMovingAndCancellingABacklog(t *testing.T) {
+	c := newTwoCarriers(t)
+	c.queue(600, message.Marketing, "ID", message.Progress{})
+	c.queue(2, message.OTP, "ID", message.Progress{})
+	c.queue(1, message.OTP, "DE", message.Progress{})
+	c.queue(1, message.OTP, "ID", message.Progress{Parts: "AW"})
+	c.queue(1, message.OTP, "ID", message.Progress{Parts: "W", Resends: 1})
+	want := func(want ops.BacklogResult) func(ops.BacklogResult, error) {
+		return func(got ops.BacklogResult, err error) {
+			if c.Helper(); got != want || err != nil {
+				t.Fatalf("got %+v, %v; want %+v", got, err, want)
+			}
+		}
+	}
+	ctx, d := c.Context(), c.life.DB
+
+	want(ops.BacklogResult{DryRun: true, Changed: 602, AtCarrier: 2, Unfit: 1})(ops.MoveBacklog(ctx, d, ops.Actor{}, ops.BacklogOrder{DryRun: true}, c.profiles, "backup"))
+	want(ops.BacklogResult{})(ops.CancelBacklog(ctx, d, onDuty, ops.BacklogOrder{OlderThan: time.Hour}))
+	want(ops.BacklogResult{})(ops.CancelBacklog(ctx, d, onDuty, ops.BacklogOrder{Country: "BR"}))
+	c.wantBacklogs("otp primary 5; marketing primary 600; ")
+
+	var chunks []int
+	order := ops.BacklogOrder{Account: "shop", Progress: func(r ops.BacklogResult) { chunks = append(chunks, r.Changed) }}
+	want(ops.BacklogResult{Changed: 602, AtCarrier: 2, Unfit: 1})(ops.MoveBacklog(ctx, d, onDuty, order, c.profiles, "backup"))
+	if len(chunks) < 3 || chunks[0] > 2 {
+		t.Errorf("the move went %v, want otp first and the rest in chunks", chunks)
+	}
+	c.wantBacklogs("otp backup 2; otp primary 3; marketing backup 600; ")
+	want(ops.BacklogResult{Changed: 3, AtCarrier: 2})(ops.CancelBacklog(ctx, d, onDuty, ops.BacklogOrder{Class: "otp"}))
+	c.wantBacklogs("otp primary 2; marketing backup 600; ")
+
+	lines, err := ops.AuditLog(ctx, d, 0, 10)
+	if err != nil || len(lines) != 4 || lines[1].Actor != onDuty || lines[1].Detail != "602 moved to backup, 3 left alone" {
+		t.Errorf("the audit log has %+v, %v", lines, err)
+	}
+}
+
+func TestOrdersThatMakeNoSenseAreRefused(t *testing.T) {
+	c := newTwoCarriers(t)
+	ctx, d := c.Context(), c.life.DB
+	c.must(c.life.Node.Beat(ctx, cluster.Report{}, func(*cluster.View) {}))
+	c.must((&cluster.Reporter{DB: d, Node: c.life.Node.ID}).Publish(ctx, c.profiles, nil, time.Now()))
+	failure := func(_ any, err error) error { return err }
+	for cause, err := range map[string]error{
+		"say why":               failure(ops.Pause(ctx, d, ops.Actor{Why: " \n"}, shop, 0)),
+		"too short":             failure(ops.Pause(ctx, d, onDuty, shop, -time.Hour)),
+		"backup, primary":       failure(ops.Pause(ctx, d, onDuty, ops.Target{Kind: cluster.PausedCarrier, Name: "acme"}, 0)),
+		"not a class":           failure(ops.Pause(ctx, d, onDuty, ops.Target{Kind: cluster.PausedClass, Name: "bulk"}, 0)),
+		"not paused":            ops.Resume(ctx, d, onDuty, shop),
+		"does not cover DE":     failure(ops.ForceRoute(ctx, d, onDuty, routing.Forced{Carrier: "backup", Country: "de"}, 0)),
+		"has no bind 1":         ops.Rebind(ctx, d, onDuty, "backup", 1),
+		`no account "shp"`:      failure(ops.CancelBacklog(ctx, d, onDuty, ops.BacklogOrder{Account: "shp"})),
+		`no carrier "primry"`:   failure(ops.CancelBacklog(ctx, d, onDuty, ops.BacklogOrder{Carrier: "primry"})),
+		"has no healthy bind":   failure(ops.MoveBacklog(ctx, d, onDuty, ops.BacklogOrder{}, c.profiles, "backup")),
+		"runs for 1s to 1h":     failure(ops.StartCapture(ctx, d, onDuty, ops.CaptureOrder{Carrier: "backup", For: 2 * time.Hour})),
+		"there is no capture 7": failure(ops.ReadCapture(ctx, d, 7, 0)),
+	} {
+		if _, refused := errors.AsType[ops.OrderError](err); !refused || !strings.Contains(err.Error(), cause) {
+			t.Errorf("want a refusal with %q, got %v", cause, err)
+		}
+	}
+	if lines, err := ops.AuditLog(ctx, d, 0, 10); len(lines) > 0 || err != nil {
+		t.Errorf("refused orders were logged: %+v, %v", lines, err)
+	}
+}
