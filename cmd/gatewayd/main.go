@@ -32,6 +32,7 @@ type cli struct {
 	RouteCommands   routeCommands   `embed:""`
 	FinanceCommands financeCommands `embed:""`
 	UpkeepCommands  upkeepCommands  `embed:""`
+	User            userCmd         `cmd:"" help:"Add, change and remove the users of the web console."`
 	Sim             simCmd          `cmd:"" help:"Run a simulated carrier, well behaved or not."`
 	Version         versionCmd      `cmd:"" help:"Print the version."`
 }

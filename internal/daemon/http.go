@@ -32,6 +32,7 @@ func (d *daemon) listen(s *stage) (name string, err error) {
 		fmt.Fprintln(w, "ready")
 	})
 	admin.Handle("GET /metrics", promhttp.HandlerFor(d.metrics.registry, promhttp.HandlerOpts{}))
+	admin.Handle("/", d.console())
 	address, err := d.serveHTTP(s, "admin", d.cfg.Admin.Listen, d.cfg.Admin.TLS, admin)
 	if err != nil {
 		return "", err

@@ -29,6 +29,7 @@ type demo struct {
 	cfg       *config.Config
 	db        *db.DB
 	accountID int64
+	loginLink string
 }
 
 // Run shows the gateway at work on out until ctx ends, and leaves nothing behind.
@@ -73,6 +74,9 @@ func (d *demo) withServers(ctx context.Context, serve Serve) error {
 	}
 	defer d.db.Close()
 	if d.accountID, err = openAccount(ctx, d.db); err != nil {
+		return err
+	}
+	if d.loginLink, err = addOperator(ctx, d.db, d.cfg.Admin.Listen); err != nil {
 		return err
 	}
 	return d.withCarriers(ctx, serve)

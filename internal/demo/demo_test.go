@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"log/slog"
 	"net"
+	"net/http"
+	"net/http/cookiejar"
 	"net/url"
 	"os"
 	"strings"
@@ -17,6 +19,19 @@ import (
 	"gatewayd/internal/config"
 	"gatewayd/internal/daemon"
 )
+
+func visit(t *testing.T, link string) string {
+	t.Helper()
+	jar, _ := cookiejar.New(nil)
+	response, err := (&http.Client{Jar: jar}).Get(link)
+	if err != nil {
+		t.Error(err)
+		return ""
+	}
+	defer response.Body.Close()
+	page, _ := io.ReadAll(response.Body)
+	return string(page)
+}
 
 func TestDemoShowsEverySampleAndLeavesNothing(t *testing.T) {
 	ctx, interrupt := context.WithTimeout(t.Context(), 2*time.Minute)
@@ -38,9 +53,13 @@ func TestDemoShowsEverySampleAndLeavesNothing(t *testing.T) {
 		"barred-phone-1": " quirky undelivered: barred 0.01 ",
 		"bad-number-1":   " rejected: invalid_number 0 ",
 	}
+	loggedIn := false
 	lines := bufio.NewScanner(screen)
 	for lines.Scan() {
 		row := strings.Join(strings.Fields(lines.Text()), " ")
+		if strings.HasPrefix(row, "http://") {
+			loggedIn = strings.Contains(visit(t, row), "Log out")
+		}
 		requestID, _, _ := strings.Cut(row, " ")
 		if want, wanted := missing[requestID]; wanted && !strings.Contains(row, want) {
 			t.Errorf("row %q lacks %q", row, want)
@@ -53,6 +72,9 @@ func TestDemoShowsEverySampleAndLeavesNothing(t *testing.T) {
 		t.Fatalf("ended with %v, and never showed %v", lines.Err(), missing)
 	}
 
+	if !loggedIn {
+		t.Error("it printed no link that logs in")
+	}
 	if _, err := os.Stat(used.Path); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("%s is still there: %v", used.Path, err)
 	}

@@ -16,6 +16,12 @@ const (
 )
 
 const welcome = `
+Open the console with this link, which logs in once:
+
+  %s
+
+For another link: %s user link --config %s %s
+
 Account %s has %s %s. Send a message of your own from another terminal:
 
   %s
@@ -34,7 +40,8 @@ func (d *demo) printWelcome() {
 	for _, c := range carriers {
 		fmt.Fprintf(d.out, "  %-7s %-10s %s\n", c.name, c.covers, c.about)
 	}
-	fmt.Fprintf(d.out, welcome, accountName, firstCredit, currency, d.sendCommand(),
+	fmt.Fprintf(d.out, welcome, d.loginLink, os.Args[0], d.cfg.Path, userName,
+		accountName, firstCredit, currency, d.sendCommand(),
 		d.cfg.AMQP.URL[0].Reveal(), d.cfg.Admin.Listen, d.logPath())
 }
 

@@ -2,6 +2,7 @@ package demo
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"log/slog"
 	"os"
@@ -12,16 +13,19 @@ import (
 	"gatewayd/internal/account"
 	"gatewayd/internal/billing"
 	"gatewayd/internal/config"
+	"gatewayd/internal/console"
 	"gatewayd/internal/db"
 	"gatewayd/internal/localenv"
 	"gatewayd/internal/money"
 	"gatewayd/internal/policy"
+	"gatewayd/internal/operator"
 	"gatewayd/internal/sim"
 	"gatewayd/smpp"
 )
 
 const (
 	accountName = "demo"
+	userName    = "demo"
 	currency    = "USD"
 	firstCredit = 1000 * money.Unit
 	prices      = "country,price,failed_price\nID,0.042,0.01\nBR,0.025,0.005\n*,0.06,0.06\n"
@@ -131,4 +135,13 @@ func openAccount(ctx context.Context, d *db.DB) (id int64, err error) {
 	}
 	_, err = billing.Credit(ctx, d, a.ID, firstCredit, "demo")
 	return a.ID, err
+}
+
+// addOperator adds a user whose password nobody knows, and returns a link that logs in.
+func addOperator(ctx context.Context, d *db.DB, adminAddress string) (link string, err error) {
+	if err := operator.Add(ctx, d, userName, operator.Operator, rand.Text()); err != nil {
+		return "", err
+	}
+	token, err := operator.NewLink(ctx, d, userName)
+	return console.LoginLink("http://"+adminAddress, token), err
 }

@@ -1,0 +1,108 @@
+package console
+
+import (
+	"gatewayd/carriers"
+	"gatewayd/internal/campaign"
+	"gatewayd/internal/message"
+	"gatewayd/internal/ops"
+	"gatewayd/routing"
+)
+
+// badge is a state as a word, in a tone that the style sheet gives a colour and a shape.
+type badge struct{ Tone, Word string }
+
+const (
+	good = "good"
+	warn = "warn"
+	bad  = "bad"
+	idle = "idle"
+)
+
+func severityBadge(s ops.Severity) badge {
+	return map[ops.Severity]badge{ops.Critical: {bad, "critical"}, ops.Warning: {warn, "warning"}, ops.Ordered: {idle, "ordered"}}[s]
+}
+
+func stateBadge(s message.State) badge {
+	switch {
+	case s.Succeeded():
+		return badge{good, string(s)}
+	case !s.Final() || s == message.Cancelled:
+		return badge{idle, string(s)}
+	case s == message.Unknown:
+		return badge{warn, string(s)}
+	}
+	return badge{bad, string(s)}
+}
+
+func carrierBadge(c ops.CarrierStatus) badge {
+	switch {
+	case !c.Enabled:
+		return badge{idle, "disabled"}
+	case c.Paused:
+		return badge{idle, "paused"}
+	case c.Healthy == 0:
+		return badge{bad, "down"}
+	case c.Healthy < len(c.Binds):
+		return badge{warn, "degraded"}
+	}
+	return badge{good, "up"}
+}
+
+func bindBadge(b ops.BindStatus) badge {
+	switch {
+	case b.Healthy:
+		return badge{good, "bound"}
+	case b.Stale:
+		return badge{bad, "silent"}
+	case b.State == carriers.StateBound:
+		return badge{warn, "unwell"}
+	case b.State == carriers.StateDown:
+		return badge{bad, "down"}
+	}
+	return badge{warn, string(b.State)}
+}
+
+func breakerBadge(p routing.Phase) badge {
+	switch p {
+	case routing.Healthy:
+		return badge{good, string(p)}
+	case routing.Removed:
+		return badge{bad, string(p)}
+	}
+	return badge{warn, string(p)}
+}
+
+func campaignBadge(s campaign.State) badge {
+	switch s {
+	case campaign.Running:
+		return badge{good, string(s)}
+	case campaign.Paused:
+		return badge{warn, string(s)}
+	}
+	return badge{idle, string(s)}
+}
+
+// limit is what holds a carrier's throughput back.
+type limit struct{ Word, Meaning string }
+
+var limits = map[carriers.Limiter]limit{
+	carriers.LimitedByRate:     {"rate", "it sends at the profile’s rate"},
+	carriers.LimitedByWindow:   {"window", "every window is full"},
+	carriers.LimitedByThrottle: {"throttling", "the carrier asks us to slow down"},
+	carriers.LimitedByRamp:     {"slow start", "it is ramping up after an outage"},
+	carriers.LimitedByPause:    {"a pause", "nothing is sent until it ends"},
+}
+
+func limitOf(c ops.CarrierStatus) limit {
+	switch {
+	case c.Paused:
+		return limits[carriers.LimitedByPause]
+	case !c.Up:
+		return limit{"no bind", "no healthy bind can send"}
+	case c.LimitedBy != carriers.LimitedByNothing:
+		return limits[c.LimitedBy]
+	case c.PerSecond == 0:
+		return limit{"no traffic", "nothing waits to be sent"}
+	}
+	return limit{"demand", "it sends all that comes"}
+}

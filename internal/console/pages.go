@@ -1,0 +1,141 @@
+package console
+
+import (
+	"fmt"
+	"net/url"
+	"slices"
+
+	"gatewayd/internal/campaign"
+	"gatewayd/internal/message"
+	"gatewayd/internal/ops"
+	"gatewayd/internal/receipts"
+	"gatewayd/internal/stats"
+)
+
+const (
+	shownProblems = 8 // so that the figures stay on the screen
+	shownFailures = 10
+	shownReceipts = 20
+)
+
+// sections are the menu: each one's path and name.
+var sections = []choice{
+	{"/", "Overview"}, {"/carriers", "Carriers"}, {"/messages", "Messages"}, {"/dead-letters", "Dead letters"},
+	{"/accounts", "Accounts"}, {"/campaigns", "Campaigns"}, {"/controls", "Controls"}, {"/audit", "Audit log"},
+}
+
+func (s *Server) read(v *visit) (*ops.Overview, error) {
+	status, err := s.status.get(v.ctx)
+	if err != nil {
+		return nil, err
+	}
+	activity, err := s.activity.get(v.ctx)
+	return &ops.Overview{ClusterStatus: status, Activity: activity}, err
+}
+
+func (s *Server) overview(v *visit) error {
+	o, err := s.read(v)
+	if err != nil {
+		return err
+	}
+	data := struct {
+		*ops.Overview
+		Shown         []ops.Problem
+		Wrong, Hidden int
+		Classes       []ops.BacklogStatus
+	}{Overview: o, Shown: o.Problems()}
+	if err := s.node.Broker(); err != nil {
+		data.Shown = slices.Insert(data.Shown, 0, ops.Problem{Severity: ops.Critical, What: "This node cannot use RabbitMQ", Detail: err.Error()})
+	}
+	for _, p := range data.Shown {
+		if p.Severity != ops.Ordered {
+			data.Wrong++
+		}
+	}
+	if v.value("all") == "" && len(data.Shown) > shownProblems {
+		data.Shown, data.Hidden = data.Shown[:shownProblems], len(data.Shown)-shownProblems
+	}
+	for _, class := range message.Classes {
+		data.Classes = append(data.Classes, o.ClassBacklog(class))
+	}
+	title := "Overview"
+	if data.Wrong > 0 {
+		title = fmt.Sprintf("(%d) Overview", data.Wrong)
+	}
+	return v.render(page{Template: "overview", Title: title, Refresh: quickly, Data: data})
+}
+
+func problemLink(p ops.Problem) string {
+	return map[ops.Topic]string{
+		ops.AboutCluster: "/carriers", ops.AboutCarrier: "/carriers/" + url.PathEscape(p.Carrier),
+		ops.AboutAccounts: "/accounts", ops.AboutDeadLetters: "/dead-letters", ops.AboutControls: "/controls",
+	}[p.Topic]
+}
+
+// overviewPage serves a page that needs nothing but the shared readings.
+func (s *Server) overviewPage(template, title string) handler {
+	return func(v *visit) error {
+		o, err := s.read(v)
+		if err != nil {
+			return err
+		}
+		return v.render(page{Template: template, Title: title, Refresh: quickly, Data: o})
+	}
+}
+
+type carrierPage struct {
+	Status ops.CarrierStatus
+	*ops.Traffic
+	TopFailures []ops.Failure
+	Backlogs    []ops.BacklogStatus
+	Routes      []stats.RouteQuality
+	Receipts    []receipts.Stored
+}
+
+func (s *Server) carrier(v *visit) error {
+	o, err := s.read(v)
+	if err != nil {
+		return err
+	}
+	name := v.r.PathValue("name")
+	i := slices.IndexFunc(o.Carriers, func(c ops.CarrierStatus) bool { return c.Name == name })
+	if i < 0 {
+		return notFound("carrier on any running node")
+	}
+	data := carrierPage{
+		Status: o.Carriers[i], Traffic: o.OfCarrier(name),
+		Backlogs: slices.DeleteFunc(slices.Clone(o.Backlogs), func(b ops.BacklogStatus) bool { return b.Carrier != name }),
+		Routes:   slices.DeleteFunc(slices.Clone(o.Routes), func(r stats.RouteQuality) bool { return r.Carrier != name }),
+	}
+	data.TopFailures = data.Failures[:min(len(data.Failures), shownFailures)]
+	if data.Receipts, err = receipts.ForReview(v.ctx, s.db, name, shownReceipts); err != nil {
+		return err
+	}
+	return v.render(page{Template: "carrier", Title: name, Refresh: quickly, Data: data})
+}
+
+func (s *Server) campaigns(v *visit) error {
+	all, err := campaign.List(v.ctx, s.db)
+	if err != nil {
+		return err
+	}
+	return v.render(page{Template: "campaigns", Title: "Campaigns", Refresh: slowly, Data: all})
+}
+
+func (s *Server) auditLog(v *visit) error {
+	before, err := v.number("before")
+	if err != nil {
+		return err
+	}
+	var data struct {
+		Lines []ops.AuditLine
+		Older int64
+	}
+	if data.Lines, err = ops.AuditLog(v.ctx, s.db, before, listLimit); err != nil {
+		return err
+	}
+	if len(data.Lines) == listLimit {
+		data.Older = data.Lines[listLimit-1].ID
+	}
+	return v.render(page{Template: "audit", Title: "Audit log", Refresh: slowly, Data: data})
+}

@@ -1,0 +1,51 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"gatewayd/internal/account"
+	"gatewayd/internal/db"
+	"gatewayd/internal/events"
+	"gatewayd/internal/lifecycle"
+	"gatewayd/internal/message"
+)
+
+// Match is a message that a search found, without its text.
+type Match struct {
+	*events.Event
+	Class message.Class
+}
+
+// indexesOnly holds whatever the statistics say. A bitmap scan would read every message to a
+// flooded number before it gave the newest.
+const indexesOnly = `SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL jit = off`
+
+// Search describes up to limit of the messages that Find finds, newest first.
+func Search(ctx context.Context, d *db.DB, query string, limit int) ([]Match, error) {
+	var found []*message.Message
+	err := d.Tx(ctx, func(tx *db.Tx) error {
+		if _, err := tx.ExecContext(ctx, indexesOnly); err != nil {
+			return err
+		}
+		ids, err := Find(ctx, tx, query, limit)
+		if err == nil && len(ids) > 0 {
+			found, err = lifecycle.Read(ctx, tx, ids[:min(len(ids), limit)])
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	accounts, err := account.LoadDirectory(ctx, d)
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(found, func(a, b *message.Message) int { return cmp.Compare(b.ID, a.ID) })
+	matches := make([]Match, len(found))
+	for i, m := range found {
+		matches[i] = Match{events.Status(accounts.ByID(m.Account), m), m.Class}
+	}
+	return matches, nil
+}
