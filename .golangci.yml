@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [interop, monitoring]
+  build-tags: [interop, million, monitoring]
   relative-path-mode: gomod
 
 linters:

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -135,16 +134,12 @@ type campaignControl struct {
 	Why string `help:"A reason for the audit log."`
 }
 
-func (c campaignControl) actor() ops.Actor {
-	return ops.Actor{Who: cmp.Or(os.Getenv("USER"), "command line"), Why: c.Why}
-}
-
 func (c campaignControl) order(ctx context.Context, app *app, do func(context.Context, *db.DB, ops.Actor, string) error) error {
 	d, err := app.database(ctx)
 	if err != nil {
 		return err
 	}
-	if err := do(ctx, d, c.actor(), c.Name); err != nil {
+	if err := do(ctx, d, commandUser(c.Why), c.Name); err != nil {
 		return err
 	}
 	return c.show(ctx, app, 1)

@@ -42,7 +42,7 @@ type campaignAddCmd struct {
 	Zone string  `placeholder:"NAME" help:"The time zone of --at and --cron, such as Asia/Jakarta."`
 
 	Country     string            `placeholder:"ISO" help:"Read numbers without + or 00 as dialled there (default: the account's country)."`
-	Columns     map[string]string `name:"column" mapsep:"none" placeholder:"FIELD=HEADING" help:"The heading or place of msisdn (the number) or of a variable."`
+	Columns     map[string]string `name:"column" placeholder:"FIELD=HEADING" help:"The heading or place of msisdn (the number) or of a variable."`
 	Worksheet   string            `placeholder:"NAME" help:"The worksheet, if several have such a table."`
 	SkipBadRows bool              `help:"Send to the good rows although there are bad ones."`
 
@@ -63,7 +63,7 @@ func (c *campaignAddCmd) Run(ctx context.Context, app *app) (err error) {
 	if c.DryRun || c.TestTo != "" {
 		return c.dryRun(ctx, app, a, draft)
 	}
-	if err := ops.StartCampaign(ctx, d, c.actor(), draft, c.SkipBadRows); err != nil {
+	if err := ops.StartCampaign(ctx, d, commandUser(c.Why), draft, c.SkipBadRows); err != nil {
 		return err
 	}
 	if nodes, err := cluster.Running(ctx, d); err == nil && nodes == 0 {

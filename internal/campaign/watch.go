@@ -70,7 +70,7 @@ func (c *Campaign) batches(ctx context.Context, tx *db.Tx, where string) (found 
 
 func (r *Runner) lookAtAll(ctx context.Context) error {
 	names, err := db.Column[string](ctx, r.Life.DB, `
-		SELECT name FROM campaigns c WHERE (SELECT min(look_at) FROM campaign_batches WHERE campaign_id = c.id) <= now()`)
+		SELECT name FROM campaigns WHERE id = ANY(ARRAY(SELECT DISTINCT campaign_id + 0 FROM campaign_batches WHERE look_at <= now()))`)
 	for _, name := range names {
 		err = errors.Join(err, r.change(ctx, name, func(ctx context.Context, tx *db.Tx, c *Campaign, now time.Time) error {
 			return c.look(ctx, tx, r.Life, dueBatches, now)

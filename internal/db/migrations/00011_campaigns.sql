@@ -42,4 +42,5 @@ CREATE TABLE campaign_batches (
     counted     jsonb NOT NULL, -- their share of the run's funnel
     look_at     timestamptz NOT NULL
 );
-CREATE INDEX campaign_batches_by_time ON campaign_batches (campaign_id, look_at);
+CREATE INDEX campaign_batches_by_campaign ON campaign_batches (campaign_id, look_at);
+CREATE INDEX campaign_batches_by_time ON campaign_batches (look_at);
