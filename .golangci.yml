@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [interop, million, monitoring]
+  build-tags: [browser, interop, million, monitoring]
   relative-path-mode: gomod
 
 linters:
@@ -86,12 +86,15 @@ linters:
             - "${base-path}/internal/policy/**"
             - "${base-path}/internal/template/**"
             - "${base-path}/internal/stats/**"
+            - "${base-path}/internal/capture/**"
+            - "${base-path}/internal/operator/**"
           allow:
             [gatewayd/smpp, gatewayd/internal/message, gatewayd/internal/money, gatewayd/internal/phone,
              gatewayd/internal/sheet, gatewayd/internal/run, gatewayd/dlr, gatewayd/routing, gatewayd/carriers,
              gatewayd/queue, gatewayd/internal/config, gatewayd/internal/db, gatewayd/internal/due,
              gatewayd/internal/cluster, gatewayd/internal/account, gatewayd/internal/billing,
              gatewayd/internal/events, gatewayd/internal/deadletter, gatewayd/internal/policy,
+             gatewayd/internal/capture, gatewayd/internal/operator,
              gatewayd/internal/template, gatewayd/internal/stats]
           deny:
             - {pkg: gatewayd/, desc: it belongs to a later layer}
@@ -114,6 +117,7 @@ linters:
              gatewayd/queue, gatewayd/internal/config, gatewayd/internal/db, gatewayd/internal/due,
              gatewayd/internal/cluster, gatewayd/internal/account, gatewayd/internal/billing,
              gatewayd/internal/events, gatewayd/internal/deadletter, gatewayd/internal/policy,
+             gatewayd/internal/capture, gatewayd/internal/operator,
              gatewayd/internal/template, gatewayd/internal/stats, gatewayd/internal/lifecycle,
              gatewayd/internal/intake, gatewayd/internal/dispatch, gatewayd/internal/receipts,
              gatewayd/internal/inbound, gatewayd/internal/campaign, gatewayd/internal/report, gatewayd/internal/reconcile,
@@ -134,6 +138,7 @@ linters:
              gatewayd/queue, gatewayd/internal/config, gatewayd/internal/db, gatewayd/internal/due,
              gatewayd/internal/cluster, gatewayd/internal/account, gatewayd/internal/billing,
              gatewayd/internal/events, gatewayd/internal/deadletter, gatewayd/internal/policy,
+             gatewayd/internal/capture, gatewayd/internal/operator,
              gatewayd/internal/template, gatewayd/internal/stats, gatewayd/internal/lifecycle,
              gatewayd/internal/intake, gatewayd/internal/dispatch, gatewayd/internal/receipts,
              gatewayd/internal/inbound, gatewayd/internal/campaign, gatewayd/internal/report, gatewayd/internal/reconcile,

@@ -10,7 +10,7 @@ export PATH := $(PATH):$(CACHE)/gcc/bin:$(CACHE)/nodejs/bin
 # Git refuses to describe a checkout that another user owns, and that would fail the build.
 export GOFLAGS += -buildvcs=false
 
-.PHONY: build run test lint interop monitoring bench chaos fuzz deps
+.PHONY: build run test lint interop browser monitoring bench chaos fuzz deps
 
 build:
 	go build -o bin/gatewayd ./cmd/gatewayd
@@ -23,13 +23,17 @@ test:
 	CGO_ENABLED=1 go test -race -count=1 $(ARGS) ./...
 
 lint: $(LINT)
-	go vet -tags interop,monitoring ./...
+	go vet -tags browser,interop,monitoring ./...
 	$(LINT) run
 
 interop:
 	@scripts/install.sh postgresql rabbitmq node net-smpp drive_smpp tshark
 	cd interop/peers && npm ci --silent --no-audit --no-fund --ignore-scripts
 	go test -tags interop -count=1 $(ARGS) ./interop
+
+browser:
+	@scripts/install.sh postgresql rabbitmq chromium
+	go test -tags browser -count=1 -run InABrowser $(ARGS) ./internal/console
 
 monitoring:
 	@scripts/install.sh postgresql rabbitmq prometheus

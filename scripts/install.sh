@@ -35,6 +35,7 @@ for need in "$@"; do
 	kannel) [[ -x /usr/sbin/bearerbox ]] || want kannel ;;
 	drive_smpp) [[ -x /usr/lib/kannel/test/drive_smpp ]] || want kannel-extras ;;
 	net-smpp) perl -MNet::SMPP -MJSON::PP -MEncode -e 1 2>/dev/null || want "perl libnet-smpp-perl" ;;
+	chromium) has chromium || has chromium-browser || has google-chrome || want "chromium fonts-dejavu-core" ;;
 	tshark) { has tshark && has text2pcap; } || want tshark ;;
 	prometheus) { has prometheus && has promtool; } || want prometheus ;;
 	*) echo "Unknown need: $need" >&2; exit 2 ;;
