@@ -79,6 +79,7 @@ linters:
             - "${base-path}/internal/db/**"
             - "${base-path}/internal/due/**"
             - "${base-path}/internal/cluster/**"
+            - "${base-path}/internal/capture/**"
             - "${base-path}/internal/account/**"
             - "${base-path}/internal/billing/**"
             - "${base-path}/internal/events/**"

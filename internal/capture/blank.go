@@ -78,7 +78,7 @@ func (b *blanker) blankMessage(m *smpp.Message, sent bool, receipts *dlr.Rules) 
 		switch {
 		case len(data) == 0:
 		case echoes:
-			echo := data[copy(data, receipts.WithoutEcho(data)):]
+			echo := findEcho(data, receipts)
 			if !b.isHarmless(m.Source, bytes.TrimRight(echo, "\x00 ")) {
 				fill(echo)
 			}
@@ -89,6 +89,15 @@ func (b *blanker) blankMessage(m *smpp.Message, sent bool, receipts *dlr.Rules) 
 			fill(data)
 		}
 	}
+}
+
+// findEcho returns the end of a receipt's body that may repeat our text. A body with no id or
+// status may be nothing else. An echo that the profile's pattern finds is overwritten in place.
+func findEcho(body []byte, receipts *dlr.Rules) []byte {
+	if fields := receipts.Parse(&smpp.Message{ShortMessage: body}); fields.ID == "" && fields.Stat == "" {
+		return body
+	}
+	return body[copy(body, receipts.WithoutEcho(body)):]
 }
 
 // isHeader reports whether data starts with well-formed elements, and not with text under a wrong flag.

@@ -62,6 +62,7 @@ func TestWhatIsBlanked(t *testing.T) {
 		"otp with no header": {frame(smpp.SubmitSM, wrongFlag), true, "4711", phone.Value, false},
 		"otp payload":        {frame(smpp.SubmitSM, payload), true, "4711", phone.Value, false},
 		"otp echo":           {delivery(smpp.ESMReceipt, receipt+"code 4711"), false, "4711", receipt, false},
+		"bare otp echo":      {delivery(smpp.ESMReceipt, "code 4711"), false, "4711", phone.Value, false},
 		"unmarked otp echo":  {delivery(0, receipt+"code 4711"), false, "4711", phone.Value, false},
 		"wrong sm_length":    {wrongLength, false, "4711", phone.Value, false},
 		"other text":         {frame(smpp.SubmitSM, submit("your order has shipped")), true, "order", phone.Value, true},

@@ -115,7 +115,7 @@ func (w *sweep) owesWarning(lasting bool) bool {
 // move reads at least one chunk, and then on until the given time.
 func (s *Service) move(ctx context.Context, stretch lifecycle.Stretch, w *sweep, until time.Time) error {
 	for {
-		ids, err := stretch.Queued(ctx, s.life.DB, w.after, sweepChunk)
+		ids, err := stretch.Queued(ctx, s.life.DB, 0, w.after, sweepChunk)
 		if err != nil {
 			return err
 		}

@@ -87,11 +87,13 @@ func Stretches(ctx context.Context, r db.Runner, carrier string, class message.C
 }
 
 // Queued lists up to limit of the stretch's queued messages whose ids are above after.
-func (s Stretch) Queued(ctx context.Context, r db.Runner, after message.ID, limit int) ([]message.ID, error) {
+// An account of 0 stands for all.
+func (s Stretch) Queued(ctx context.Context, r db.Runner, account int64, after message.ID, limit int) ([]message.ID, error) {
 	return db.Column[message.ID](ctx, r, `
 		SELECT id FROM messages
-		WHERE id >= $1 AND id < $2 AND carrier = $3 AND class = $4 AND state = 'queued' ORDER BY id LIMIT $5`,
-		int64(max(s.First, after+1)), int64(message.FirstID(s.First.Time().Add(stretchTime))), s.Carrier, int(s.Class), limit)
+		WHERE id >= $1 AND id < $2 AND carrier = $3 AND class = $4 AND state = 'queued' AND $6::int8 IN (0, account_id)
+		ORDER BY id LIMIT $5`,
+		int64(max(s.First, after+1)), int64(message.FirstID(s.First.Time().Add(stretchTime))), s.Carrier, int(s.Class), limit, account)
 }
 
 // Accounts lists the owners of the stretch's queued messages.

@@ -12,8 +12,8 @@ import (
 	"gatewayd/internal/message"
 )
 
-// A paused account's messages stay queued, and claims drop their hints. Release is the due work
-// that dispatches them anew. Its key is the account's id.
+// Release is the due work that dispatches an account's messages anew after a pause, during which
+// they stay queued and claims drop their hints. Its key is the account's id.
 const Release due.Kind = "release"
 
 // ReleaseWork books that for the end of a pause.
@@ -46,17 +46,14 @@ func EachQueued(ctx context.Context, r db.Runner, carrier string, class message.
 		return err
 	}
 	for _, s := range stretches {
-		for from, end := s.First, message.FirstID(s.First.Time().Add(stretchTime)); ; {
-			ids, err := db.Column[message.ID](ctx, r, `
-				SELECT id FROM messages
-				WHERE id >= $1 AND id < $2 AND carrier = $3 AND class = $4 AND state = 'queued' AND $5::int8 IN (0, account_id)
-				ORDER BY id LIMIT $6`, int64(from), int64(end), carrier, int(class), account, chunk)
+		for after := message.ID(0); ; {
+			ids, err := s.Queued(ctx, r, account, after, chunk)
 			if err != nil {
 				return err
 			} else if len(ids) == 0 {
 				break
 			}
-			from = ids[len(ids)-1] + 1
+			after = ids[len(ids)-1]
 			if err := use(ids); err != nil {
 				return err
 			}
