@@ -44,6 +44,8 @@ func carrierBadge(c ops.CarrierStatus) badge {
 		return badge{bad, "down"}
 	case c.Healthy < len(c.Binds):
 		return badge{warn, "degraded"}
+	case c.LimitedBy == carriers.LimitedByThrottle:
+		return badge{warn, "throttled"}
 	}
 	return badge{good, "up"}
 }
@@ -93,16 +95,21 @@ var limits = map[carriers.Limiter]limit{
 	carriers.LimitedByPause:    {"a pause", "nothing is sent until it ends"},
 }
 
+// betweenBursts reports that a message waited for its turn just then, far below the rate.
+func betweenBursts(c ops.CarrierStatus) bool {
+	return c.LimitedBy == carriers.LimitedByRate && c.PerSecond < float64(c.Rate/2)
+}
+
 func limitOf(c ops.CarrierStatus) limit {
 	switch {
 	case c.Paused:
 		return limits[carriers.LimitedByPause]
 	case !c.Up:
 		return limit{"no bind", "no healthy bind can send"}
-	case c.LimitedBy != carriers.LimitedByNothing:
+	case c.LimitedBy != carriers.LimitedByNothing && !betweenBursts(c):
 		return limits[c.LimitedBy]
 	case c.PerSecond == 0:
-		return limit{"no traffic", "nothing waits to be sent"}
+		return limit{"no traffic", "it has nothing that it may send"}
 	}
-	return limit{"demand", "it sends all that comes"}
+	return limit{"demand", "it could send more"}
 }

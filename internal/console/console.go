@@ -161,7 +161,7 @@ func (s *Server) apologise(v *visit, err error) {
 }
 
 // ownPath leaves out all that a browser would read as another site, such as //host and /\host.
-var ownPath = regexp.MustCompile(`^/[a-z][\w./%?&=+~:@-]*$`)
+var ownPath = regexp.MustCompile(`^/([a-z?][\w./%?&=+~:@-]*)?$`)
 
 // redirect leads to a page of the console, or else to the overview.
 func (v *visit) redirect(path string) error {

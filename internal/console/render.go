@@ -79,6 +79,6 @@ func (v *visit) render(p page) error {
 
 // numberLike finds a phone number however it is spaced, and as hex, in which carriers' ids and
 // TLVs hold it. It finds some other numbers too, which does less harm than a miss.
-var numberLike = regexp.MustCompile(`\+?(?:[[:xdigit:]]{8,}|\p{Nd}(?:[\p{Zs}\p{Pd}().]{0,3}\p{Nd}){6,})(?:[\p{Zs}\p{Pd}().]{0,3}\p{Nd})*`)
+var numberLike = regexp.MustCompile(`\+?(?:[[:xdigit:]]{8,}|\p{Nd}(?:[\p{Zs}\p{Pd}()./_]{0,3}\p{Nd}){6,})(?:[\p{Zs}\p{Pd}()./_]{0,3}\p{Nd})*`)
 
 func maskNumbers(text string) string { return numberLike.ReplaceAllStringFunc(text, phone.Mask) }

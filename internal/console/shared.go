@@ -25,8 +25,12 @@ func (s *shared[T]) get(ctx context.Context) (*T, error) {
 	if time.Now().After(s.until) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), readTimeout) // others wait for it too
 		defer cancel()
+		began := time.Now()
 		s.value, s.err = s.read(ctx)
 		s.until = time.Now().Add(s.keep)
+		if s.err == nil { // a costly reading is made less often
+			s.until = s.until.Add(min(4*time.Since(began), 4*s.keep))
+		}
 	}
 	return s.value, s.err
 }

@@ -25,14 +25,8 @@ const indexesOnly = `SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan
 // Search describes up to limit of the messages that Find finds, newest first.
 func Search(ctx context.Context, d *db.DB, query string, limit int) ([]Match, error) {
 	var found []*message.Message
-	err := d.Tx(ctx, func(tx *db.Tx) error {
-		if _, err := tx.ExecContext(ctx, indexesOnly); err != nil {
-			return err
-		}
-		ids, err := Find(ctx, tx, query, limit)
-		if err == nil && len(ids) > 0 {
-			found, err = lifecycle.Read(ctx, tx, ids[:min(len(ids), limit)])
-		}
+	err := d.Tx(ctx, func(tx *db.Tx) (err error) {
+		found, err = findByIndex(ctx, tx, query, limit)
 		return err
 	})
 	if err != nil {
@@ -48,4 +42,15 @@ func Search(ctx context.Context, d *db.DB, query string, limit int) ([]Match, er
 		matches[i] = Match{events.Status(accounts.ByID(m.Account), m), m.Class}
 	}
 	return matches, nil
+}
+
+func findByIndex(ctx context.Context, tx *db.Tx, query string, limit int) ([]*message.Message, error) {
+	if _, err := tx.ExecContext(ctx, indexesOnly); err != nil {
+		return nil, err
+	}
+	ids, err := Find(ctx, tx, query, limit)
+	if err != nil || len(ids) == 0 {
+		return nil, err
+	}
+	return lifecycle.Read(ctx, tx, ids[:min(len(ids), limit)])
 }

@@ -1,11 +1,9 @@
-package console_test
+package ops
 
 import (
 	"testing"
 
 	"gatewayd/internal/testenv"
 )
-
-const password = "correct horse battery"
 
 func TestMain(m *testing.M) { testenv.Main(m) }
