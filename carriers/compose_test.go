@@ -260,6 +260,17 @@ func TestStoredReceiptKeepsAllButOurText(t *testing.T) {
 	}
 }
 
+func TestStoredReceiptDropsABodyThatIsOnlyOurText(t *testing.T) {
+	p := profileWith(t, "")
+	m := &smpp.Message{ShortMessage: []byte("Code 4711"), TLVs: smpp.TLVs{
+		{Tag: smpp.TagReceiptedMessageID, Value: []byte("7\x00")}, {Tag: smpp.TagMessageState, Value: []byte{2}},
+	}}
+	raw := p.StoredReceipt(m)
+	if got, err := p.ReadReceipt(raw); err != nil || got != p.Receipts.Parse(m) || bytes.Contains(raw, []byte("4711")) {
+		t.Errorf("%q reads as %+v, %v", raw, got, err)
+	}
+}
+
 func TestQueryAnswerReadsAsAReceipt(t *testing.T) {
 	p := profileWith(t, "receipts: {status: {5: delivered}, errors: {13: barred}}")
 	pdu := smpp.PDU{Command: smpp.QuerySMResp, Body: &smpp.QueryResp{MessageID: "7", MessageState: 5, ErrorCode: 13}}

@@ -16,12 +16,16 @@ import (
 // of our own text, which may be a one-time password.
 func (p *Profile) StoredReceipt(m *smpp.Message) []byte {
 	kept := *m
-	kept.ShortMessage = p.Receipts.WithoutEcho(m.ShortMessage)
+	withoutEcho := p.Receipts.WithoutEcho
+	if p.Receipts.OnlyEchoes(m) {
+		withoutEcho = func([]byte) []byte { return nil }
+	}
+	kept.ShortMessage = withoutEcho(m.ShortMessage)
 	if _, ok := m.TLVs.Get(smpp.TagMessagePayload); ok {
 		kept.TLVs = slices.Clone(m.TLVs)
 		for i, tlv := range kept.TLVs {
 			if tlv.Tag == smpp.TagMessagePayload {
-				kept.TLVs[i].Value = p.Receipts.WithoutEcho(tlv.Value)
+				kept.TLVs[i].Value = withoutEcho(tlv.Value)
 			}
 		}
 	}

@@ -76,6 +76,17 @@ func (r *Rules) Parse(m *smpp.Message) Receipt {
 	return receipt
 }
 
+// OnlyEchoes reports a receipt that says all in its TLVs and has a body without fields, which
+// is then the start of our own text.
+func (r *Rules) OnlyEchoes(m *smpp.Message) bool {
+	body := narrow(m.UserData())
+	if _, hasID := m.TLVs.Get(smpp.TagReceiptedMessageID); !hasID || messageState(m.TLVs) == 0 || bytes.HasPrefix(body, []byte("id:")) {
+		return false
+	}
+	text := r.readBody(body)
+	return text.id == "" && text.stat == "" && text.err == ""
+}
+
 // FromQuery reads the answer to a query_sm as a receipt.
 func FromQuery(answer *smpp.QueryResp) Receipt {
 	receipt := Receipt{ID: Clean(answer.MessageID), Err: errorCode(uint16(answer.ErrorCode)), Queried: true}

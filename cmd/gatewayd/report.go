@@ -133,7 +133,7 @@ func (c *trafficCmd) Run(ctx context.Context, app *app) error {
 		return err
 	}
 	t := table{
-		title: "Traffic, " + request.Period.String(), notes: traffic.Notes, texts: append(headings(c.By), "currency"),
+		title: "Traffic, " + request.String(), notes: traffic.Notes, texts: append(headings(c.By), "currency"),
 		values: strings.Fields("messages delivered sent failed unknown unsent open delivery_rate segments revenue cost margin"),
 	}
 	for _, row := range traffic.Rows {
@@ -179,7 +179,7 @@ func (c *failuresCmd) Run(ctx context.Context, app *app) error {
 	if err != nil {
 		return err
 	}
-	t := table{title: "Failures, " + request.Period.String(), texts: headings(c.By), values: []string{"messages", "previous", "share", "by_day"}}
+	t := table{title: "Failures, " + request.String(), texts: headings(c.By), values: []string{"messages", "previous", "share", "by_day"}}
 	for _, f := range failures {
 		t.add(slices.Concat(f.Values(c.By), counts(f.Messages, f.Previous),
 			[]string{fmt.Sprintf("%.1f%%", 100*f.Share), strings.Join(counts(f.ByDay...), " ")})...)

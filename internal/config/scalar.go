@@ -10,13 +10,10 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"gatewayd/smpp"
 )
 
 var (
 	durationType = reflect.TypeFor[time.Duration]()
-	statusType   = reflect.TypeFor[smpp.Status]()
 )
 
 // setWithin sets v from text, within the words and bounds that its tag allows.
@@ -65,10 +62,6 @@ func setScalar(v reflect.Value, text string) error {
 	case v.Type() == durationType:
 		d, err := ParseDuration(text)
 		v.SetInt(int64(d))
-		return err
-	case v.Type() == statusType:
-		status, err := smpp.ParseStatus(text)
-		v.SetUint(uint64(status))
 		return err
 	case v.CanInt() || v.CanUint():
 		return setInteger(v, text)

@@ -68,7 +68,7 @@ func scalarSchema(t reflect.Type, tag reflect.StructTag) *jsonschema.Schema {
 		return anyOf(&jsonschema.Schema{Type: "string", Pattern: durationPattern}, fromEnvironment)
 	case t.Kind() == reflect.Bool:
 		return anyOf(ofType("boolean"), fromEnvironment)
-	case readsText(t) || t == statusType || t.Kind() == reflect.String:
+	case readsText(t) || t.Kind() == reflect.String:
 		return anyOf(ofType("string"), ofType("number"))
 	case zero.CanFloat():
 		return anyOf(ofType("number"), fromEnvironment)
