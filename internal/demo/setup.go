@@ -17,8 +17,8 @@ import (
 	"gatewayd/internal/db"
 	"gatewayd/internal/localenv"
 	"gatewayd/internal/money"
-	"gatewayd/internal/policy"
 	"gatewayd/internal/operator"
+	"gatewayd/internal/policy"
 	"gatewayd/internal/sim"
 	"gatewayd/smpp"
 )

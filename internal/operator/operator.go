@@ -44,8 +44,8 @@ var safeName = regexp.MustCompile(`^[a-z0-9][a-z0-9_.@-]{0,63}$`)
 // canonical forgives the capital letter and the space that a phone's keyboard adds.
 func canonical(name string) string { return db.Storable(strings.ToLower(strings.TrimSpace(name))) }
 
-// passwordBytes are the same whichever way a keyboard composes an accent.
-func passwordBytes(password string) []byte { return norm.NFC.Bytes([]byte(password)) }
+// passwordBytes are the same whichever way a keyboard composes an accent or a space.
+func passwordBytes(password string) []byte { return norm.NFKC.Bytes([]byte(password)) }
 
 func hashPassword(password string) (string, error) {
 	switch {

@@ -55,7 +55,7 @@ func TestFailedLoginsAreLimited(t *testing.T) {
 		t.Errorf("%d guesses at once were checked", checked.Load())
 	}
 	expect(t, try("ann", password, "a"), ErrTooManyTries)
-	expect(t, try(" ANN", "cafe\u0301 horse battery", "b"), nil)
+	expect(t, try(" ANN", "cafe\u0301 horse\u00a0battery", "b"), nil)
 
 	for i := range triesFromAddress {
 		expect(t, try(fmt.Sprint("nobody", i), password, "c"), ErrWrongPassword) // ann's password is no use to others
