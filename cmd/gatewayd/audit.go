@@ -9,12 +9,6 @@ import (
 	"gatewayd/internal/ops"
 )
 
-type upkeepCommands struct {
-	Audit       auditCmd       `cmd:"" help:"Check that the books add up and no message is stuck."`
-	DeadLetters deadLettersCmd `cmd:"" help:"List, show and replay what could not be handled."`
-	Events      eventsCmd      `cmd:"" help:"Publish an account's events again."`
-}
-
 type auditCmd struct {
 	JSON bool `help:"Print JSON."`
 }

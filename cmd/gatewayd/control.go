@@ -18,16 +18,6 @@ import (
 	"gatewayd/routing"
 )
 
-type controlCommands struct {
-	Status   statusCmd   `cmd:"" help:"Show the nodes, the health of every bind, backlogs and controls."`
-	Pause    pauseCmd    `cmd:"" help:"Stop the sending of a carrier, class or account. Nothing is lost."`
-	Resume   resumeCmd   `cmd:"" help:"End a pause."`
-	Rebind   rebindCmd   `cmd:"" help:"Have a carrier's binds drain, unbind and bind again."`
-	Backlog  backlogCmd  `cmd:"" help:"Move or cancel waiting messages."`
-	Capture  captureCmd  `cmd:"" help:"Record a carrier's PDUs for a while, and read them."`
-	AuditLog auditLogCmd `cmd:"" help:"Show what operators have done, newest first."`
-}
-
 // commandUser is the person at the terminal, as the audit log names them.
 func commandUser(why string) ops.Actor {
 	name := "uid " + strconv.Itoa(os.Getuid())

@@ -14,27 +14,44 @@ import (
 type cli struct {
 	Config string `help:"The configuration file." env:"GATEWAYD_CONFIG" default:"gatewayd.yaml" placeholder:"FILE"`
 
-	Demo            demoCmd         `cmd:"" help:"Run everything locally, with simulated carriers and some traffic."`
-	Serve           serveCmd        `cmd:"" help:"Run the gateway."`
-	Check           checkCmd        `cmd:"" help:"Validate the configuration and the carrier profiles, offline."`
-	Migrate         migrateCmd      `cmd:"" help:"Apply pending database migrations."`
-	Account         accountCmd      `cmd:"" help:"Add, change, credit and show accounts."`
-	Webhook         webhookCmd      `cmd:"" help:"Post an account's events to a URL."`
-	Rates           ratesCmd        `cmd:"" help:"Import and list prices, costs and exchange rates."`
-	Networks        networksCmd     `cmd:"" help:"Import the table of number ranges and their mobile networks."`
-	Send            sendCmd         `cmd:"" help:"Send one message and follow it."`
-	Campaign        campaignCmd     `cmd:"" help:"Send a template to a file of recipients, and follow, pause or cancel that."`
-	Trace           traceCmd        `cmd:"" help:"Show the whole history of one message."`
-	Inbound         inboundCmd      `cmd:"" help:"List messages from phones."`
-	Carrier         carrierCmd      `cmd:"" help:"Probe, import and reload carrier profiles."`
-	ControlCommands controlCommands `embed:""`
-	PolicyCommands  policyCommands  `embed:""`
-	RouteCommands   routeCommands   `embed:""`
-	FinanceCommands financeCommands `embed:""`
-	UpkeepCommands  upkeepCommands  `embed:""`
-	User            userCmd         `cmd:"" help:"Add, change and remove the users of the web console."`
-	Sim             simCmd          `cmd:"" help:"Run a simulated carrier, well behaved or not."`
-	Version         versionCmd      `cmd:"" help:"Print the version."`
+	Demo    demoCmd    `cmd:"" group:"Running:" help:"Run everything locally, with simulated carriers and some traffic."`
+	Check   checkCmd   `cmd:"" group:"Running:" help:"Validate the configuration and the carrier profiles, offline."`
+	Serve   serveCmd   `cmd:"" group:"Running:" help:"Run the gateway."`
+	Migrate migrateCmd `cmd:"" group:"Running:" help:"Apply pending database migrations."`
+	User    userCmd    `cmd:"" group:"Running:" help:"Add, change and remove the users of the web console."`
+	Version versionCmd `cmd:"" group:"Running:" help:"Print the version."`
+
+	Carrier carrierCmd `cmd:"" group:"Carriers:" help:"Probe, import and reload carrier profiles."`
+	Route   routeCmd   `cmd:"" group:"Carriers:" help:"Explain and force routes, and show and reset route health."`
+	Sim     simCmd     `cmd:"" group:"Carriers:" help:"Run a simulated carrier, well behaved or not."`
+	Capture captureCmd `cmd:"" group:"Carriers:" help:"Record a carrier's PDUs for a while, and read them."`
+
+	Account  accountCmd  `cmd:"" group:"Accounts:" help:"Add, change, credit and show accounts."`
+	Webhook  webhookCmd  `cmd:"" group:"Accounts:" help:"Post an account's events to a URL."`
+	Template templateCmd `cmd:"" group:"Accounts:" help:"Add, approve and list message templates."`
+	Policy   policyCmd   `cmd:"" group:"Accounts:" help:"Apply and show an account's quota, rate, caps, rules and quiet hours."`
+	Optout   listCmd     `cmd:"" group:"Accounts:" help:"Keep the numbers that get no marketing."`
+	Block    listCmd     `cmd:"" group:"Accounts:" help:"Keep the numbers that get nothing."`
+
+	Send        sendCmd        `cmd:"" group:"Messages:" help:"Send one message and follow it."`
+	Campaign    campaignCmd    `cmd:"" group:"Messages:" help:"Send a template to a file of recipients, and follow, pause or cancel that."`
+	Trace       traceCmd       `cmd:"" group:"Messages:" help:"Show the whole history of one message."`
+	Inbound     inboundCmd     `cmd:"" group:"Messages:" help:"List messages from phones."`
+	DeadLetters deadLettersCmd `cmd:"" group:"Messages:" help:"List, show and replay what could not be handled."`
+	Events      eventsCmd      `cmd:"" group:"Messages:" help:"Publish an account's events again."`
+
+	Status   statusCmd   `cmd:"" group:"Operations:" help:"Show the nodes, the health of every bind, backlogs and controls."`
+	Pause    pauseCmd    `cmd:"" group:"Operations:" help:"Stop the sending of a carrier, class or account. Nothing is lost."`
+	Resume   resumeCmd   `cmd:"" group:"Operations:" help:"End a pause."`
+	Rebind   rebindCmd   `cmd:"" group:"Operations:" help:"Have a carrier's binds drain, unbind and bind again."`
+	Backlog  backlogCmd  `cmd:"" group:"Operations:" help:"Move or cancel waiting messages."`
+	AuditLog auditLogCmd `cmd:"" group:"Operations:" help:"Show what operators have done, newest first."`
+
+	Rates     ratesCmd     `cmd:"" group:"Money:" help:"Import and list prices, costs and exchange rates."`
+	Networks  networksCmd  `cmd:"" group:"Money:" help:"Import the table of number ranges and their mobile networks."`
+	Report    reportCmd    `cmd:"" group:"Money:" help:"Statements, traffic and margin, failures, and records of messages."`
+	Reconcile reconcileCmd `cmd:"" group:"Money:" help:"Compare a carrier's invoice or records with ours."`
+	Audit     auditCmd     `cmd:"" group:"Money:" help:"Check that the books add up and no message is stuck."`
 }
 
 func main() {

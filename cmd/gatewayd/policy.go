@@ -11,13 +11,6 @@ import (
 	"gatewayd/internal/policy"
 )
 
-type policyCommands struct {
-	Policy   policyCmd   `cmd:"" help:"Apply and show an account's quota, rate, caps, rules and quiet hours."`
-	Optout   listCmd     `cmd:"" help:"Keep the numbers that get no marketing."`
-	Block    listCmd     `cmd:"" help:"Keep the numbers that get nothing."`
-	Template templateCmd `cmd:"" help:"Add, approve and list message templates."`
-}
-
 type policyCmd struct {
 	Apply policyApplyCmd `cmd:"" help:"Put a YAML file in place of the policy. An empty file restores the defaults."`
 	Show  policyShowCmd  `cmd:"" help:"Print the file that was last applied."`

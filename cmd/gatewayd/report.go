@@ -19,14 +19,11 @@ import (
 	"gatewayd/internal/stats"
 )
 
-type financeCommands struct {
-	Report struct {
-		Statement statementCmd `cmd:"" help:"An account's credits, charges and balance, by the time of posting."`
-		Traffic   trafficCmd   `cmd:"" help:"Messages, delivery rate, revenue, cost and margin."`
-		Failures  failuresCmd  `cmd:"" help:"The top reasons for failure, and their trend."`
-		Messages  messagesCmd  `cmd:"" help:"One CSV row for each message."`
-	} `cmd:"" help:"Statements, traffic and margin, failures, and records of messages."`
-	Reconcile reconcileCmd `cmd:"" help:"Compare a carrier's invoice or records with ours."`
+type reportCmd struct {
+	Statement statementCmd `cmd:"" help:"An account's credits, charges and balance, by the time of posting."`
+	Traffic   trafficCmd   `cmd:"" help:"Messages, delivery rate, revenue, cost and margin."`
+	Failures  failuresCmd  `cmd:"" help:"The top reasons for failure, and their trend."`
+	Messages  messagesCmd  `cmd:"" help:"One CSV row for each message."`
 }
 
 type periodFlags struct {

@@ -17,14 +17,12 @@ import (
 	"gatewayd/routing"
 )
 
-type routeCommands struct {
-	Route struct {
-		Explain routeExplainCmd `cmd:"" help:"Show where a message would go and why, without sending it."`
-		Status  routeStatusCmd  `cmd:"" help:"Show the quality and the breaker of each carrier in each country."`
-		Reset   routeResetCmd   `cmd:"" help:"Put a carrier's routes back in use, and learn anew what is usual for them."`
-		Force   routeForceCmd   `cmd:"" help:"Give some traffic to one carrier, ahead of all rules."`
-		Unforce routeUnforceCmd `cmd:"" help:"End a forced route. Give the flags that it was forced with."`
-	} `cmd:"" help:"Explain and force routes, and show and reset route health."`
+type routeCmd struct {
+	Explain routeExplainCmd `cmd:"" help:"Show where a message would go and why, without sending it."`
+	Status  routeStatusCmd  `cmd:"" help:"Show the quality and the breaker of each carrier in each country."`
+	Reset   routeResetCmd   `cmd:"" help:"Put a carrier's routes back in use, and learn anew what is usual for them."`
+	Force   routeForceCmd   `cmd:"" help:"Give some traffic to one carrier, ahead of all rules."`
+	Unforce routeUnforceCmd `cmd:"" help:"End a forced route. Give the flags that it was forced with."`
 }
 
 func (a *app) routing(ctx context.Context) (*db.DB, *routing.Files, error) {
