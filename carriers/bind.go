@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+
+	"gatewayd/internal/run"
 )
 
 const (
@@ -25,7 +27,7 @@ type bind struct {
 	log             *slog.Logger
 	leaving         context.Context // ends when the bind is to drain
 	leave           context.CancelFunc
-	idle            chan struct{} // signalled when inFlight falls to 0 on a draining link
+	idle            run.Signal // raised when inFlight falls to 0 on a draining link
 
 	state    BindState
 	link     link
@@ -43,7 +45,7 @@ func (c *carrier) startBind(slot int) {
 	p := c.wanted.Profile
 	b := &bind{
 		carrier: c, slot: slot, profile: p, sends: p.SlotSends(slot), receives: slotReceives(p, slot),
-		log: c.log.With("bind", slot), idle: make(chan struct{}, 1), history: c.history[slot],
+		log: c.log.With("bind", slot), idle: run.NewSignal(), history: c.history[slot],
 	}
 	b.leaving, b.leave = context.WithCancel(c.fleet.ctx)
 	b.setState(StateConnecting)
@@ -54,7 +56,7 @@ func (c *carrier) startBind(slot int) {
 			c.binds = slices.DeleteFunc(c.binds, func(other *bind) bool { return other == b })
 			c.reconcile()
 		})
-		signal(c.fleet.changed)
+		c.fleet.changed.Raise()
 	})
 }
 
@@ -84,7 +86,7 @@ func (b *bind) supervise() {
 			b.lastError = why
 			b.setState(StateDown)
 		})
-		if !pause(b.leaving, delay) {
+		if !run.Sleep(b.leaving, delay) {
 			return
 		}
 		b.carrier.update(func() { b.setState(StateConnecting) })
@@ -186,7 +188,7 @@ func (b *bind) watch(t *turn, carrierPaused bool) {
 		return
 	}
 	b.healthy = healthy
-	signal(b.carrier.fleet.changed)
+	b.carrier.fleet.changed.Raise()
 	if b.state == StateBound && b.watchdog.stalled {
 		b.lastError = "the carrier stopped answering submits"
 		t.errands = append(t.errands, func() { b.log.Warn("submits go unanswered; the bind gets no more until it answers") })
@@ -204,6 +206,6 @@ func (b *bind) release() {
 	b.inFlight--
 	b.carrier.inFlight--
 	if b.inFlight == 0 && b.state == StateDraining {
-		signal(b.idle)
+		b.idle.Raise()
 	}
 }

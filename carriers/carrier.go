@@ -1,7 +1,6 @@
 package carriers
 
 import (
-	"context"
 	"log/slog"
 	"slices"
 	"sync"
@@ -10,6 +9,7 @@ import (
 
 	"gatewayd/dlr"
 	"gatewayd/internal/message"
+	"gatewayd/internal/run"
 )
 
 const (
@@ -27,7 +27,7 @@ type carrier struct {
 	fleet   *Fleet
 	gateway Gateway
 	log     *slog.Logger
-	wake    chan struct{}
+	wake    run.Signal
 	workers sync.WaitGroup // binds, consumers and claims
 
 	profile  atomic.Pointer[Profile] // wanted's, for the links
@@ -55,11 +55,11 @@ type carrier struct {
 func newCarrier(f *Fleet, name string) *carrier {
 	c := &carrier{
 		fleet: f, gateway: f.gateway, log: f.log.With("carrier", name),
-		wake: make(chan struct{}, 1), history: map[int]*history{}, pacing: pacing{pacer: newPacer()},
+		wake: run.NewSignal(), history: map[int]*history{}, pacing: pacing{pacer: newPacer()},
 	}
 	c.recorded = func() {
 		c.claimed.Add(-1)
-		signal(c.wake)
+		c.wake.Raise()
 	}
 	for _, class := range message.Classes {
 		c.lanes[class].class = class
@@ -72,7 +72,7 @@ func (c *carrier) update(change func()) {
 	c.mu.Lock()
 	change()
 	c.mu.Unlock()
-	signal(c.wake)
+	c.wake.Raise()
 }
 
 func (a *Assignment) holds(slot int) bool { return slices.Contains(a.Slots, slot) }
@@ -126,7 +126,7 @@ func (c *carrier) reconcile() {
 			c.startBind(slot)
 		}
 	}
-	signal(c.wake)
+	c.wake.Raise()
 }
 
 func (c *carrier) run() {
@@ -258,14 +258,4 @@ func (c *carrier) mayReceive() bool {
 		}
 	}
 	return false
-}
-
-// pause blocks for d, and reports false if ctx ended first.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"gatewayd/internal/run"
 )
 
 // Fleet runs this node's binds to all carriers. It is safe for concurrent use.
@@ -15,7 +17,7 @@ type Fleet struct {
 	gateway Gateway
 	log     *slog.Logger
 	connect connector
-	changed chan struct{}
+	changed run.Signal
 	taps    atomic.Pointer[map[string]Tap]
 
 	ctx     context.Context // ends when Stop runs out of time
@@ -31,7 +33,7 @@ type Fleet struct {
 func NewFleet(g Gateway, log *slog.Logger) *Fleet {
 	ctx, abandon := context.WithCancel(context.Background())
 	return &Fleet{
-		gateway: g, log: log, connect: connect, changed: make(chan struct{}, 1),
+		gateway: g, log: log, connect: connect, changed: run.NewSignal(),
 		ctx: ctx, abandon: abandon, carriers: map[string]*carrier{},
 	}
 }
@@ -99,10 +101,23 @@ func (f *Fleet) Status() []BindStatus {
 	return statuses
 }
 
-// signal leaves a note in a channel of one, unless one is there already.
-func signal(ch chan struct{}) {
-	select {
-	case ch <- struct{}{}:
-	default:
+// AllSlots stands for every bind of a carrier.
+const AllSlots = -1
+
+// Rebind has one of this node's binds wait for its answers, unbind and bind again. One that is
+// waiting to reconnect tries at once. It never blocks.
+func (f *Fleet) Rebind(carrier string, slot int) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	c := f.carriers[carrier]
+	if c == nil {
+		return
 	}
+	c.update(func() {
+		for _, b := range c.binds {
+			if slot == AllSlots || slot == b.slot {
+				b.drain()
+			}
+		}
+	})
 }

@@ -15,8 +15,9 @@ import (
 )
 
 const (
-	maxCallbackBytes    = 1 << 20
-	maxCallbackReceipts = 1000
+	maxCallbackBytes     = 1 << 20
+	maxCallbackReceipts  = 1000
+	storedCallbackPrefix = "HTTP "
 )
 
 // CallbackHandler takes the receipts of HTTP carriers. Mount it, for any method, at a pattern with
@@ -108,4 +109,19 @@ func (c *HTTPCallback) read(query string, body []byte) ([]dlr.Receipt, error) {
 		return nil, fmt.Errorf("the receipt has no %q", c.ID)
 	}
 	return receipts, nil
+}
+
+// storedCallback keeps a receipt's own fields and no more: a callback may echo the token or an otp.
+func storedCallback(r dlr.Receipt) []byte {
+	fields := url.Values{"id": {r.ID}, "status": {r.Stat}, "error": {r.Err}, "to": {r.Source}}
+	return []byte(storedCallbackPrefix + fields.Encode())
+}
+
+// readStoredCallback reads what storedCallback gave.
+func readStoredCallback(raw []byte) (dlr.Receipt, error) {
+	fields, err := url.ParseQuery(strings.TrimPrefix(string(raw), storedCallbackPrefix))
+	if err != nil {
+		return dlr.Receipt{}, fmt.Errorf("reading a stored callback: %w", err)
+	}
+	return dlr.Receipt{ID: fields.Get("id"), Stat: fields.Get("status"), Err: fields.Get("error"), Source: fields.Get("to")}, nil
 }

@@ -1,14 +1,10 @@
 package carriers
 
 import (
-	"errors"
 	"net/http"
-	"net/url"
 	"regexp"
-	"strings"
 	"time"
 
-	"gatewayd/dlr"
 	"gatewayd/internal/config"
 )
 
@@ -48,10 +44,7 @@ type HTTPCallback struct {
 	To     string        `yaml:"to" doc:"The field with the recipient."`
 }
 
-const (
-	storedCallbackPrefix = "HTTP "
-	minCallbackToken     = 16
-)
+const minCallbackToken = 16
 
 // Check reports what cannot work. Its errors hold no secret.
 func (h *HTTP) Check() error {
@@ -85,20 +78,4 @@ func (c *HTTPCallback) Check() error {
 		return config.At("token", "must be a secret of %d characters or more", minCallbackToken)
 	}
 	return nil
-}
-
-// storedCallback keeps a receipt's own fields and no more: a callback may echo the token or an otp.
-func storedCallback(r dlr.Receipt) []byte {
-	fields := url.Values{"id": {r.ID}, "status": {r.Stat}, "error": {r.Err}, "to": {r.Source}}
-	return []byte(storedCallbackPrefix + fields.Encode())
-}
-
-// ReadCallback reads a receipt that CallbackHandler stored. Such a receipt starts with "HTTP".
-func (h *HTTP) ReadCallback(raw []byte) (dlr.Receipt, error) {
-	query, isCallback := strings.CutPrefix(string(raw), storedCallbackPrefix)
-	fields, err := url.ParseQuery(query)
-	if !isCallback || err != nil {
-		return dlr.Receipt{}, errors.New("not a stored receipt callback")
-	}
-	return dlr.Receipt{ID: fields.Get("id"), Stat: fields.Get("status"), Err: fields.Get("error"), Source: fields.Get("to")}, nil
 }

@@ -29,8 +29,6 @@ func (p *Profile) StoredReceipt(m *smpp.Message) []byte {
 			}
 		}
 	}
-	// A peer can fill one byte more than we may write.
-	kept.ShortMessage = kept.ShortMessage[:min(len(kept.ShortMessage), smpp.MaxShortMessage)]
 	pdu := smpp.PDU{Command: smpp.DeliverSM, Body: &kept}
 	raw, _ := pdu.Append(make([]byte, 0, 128+len(kept.ShortMessage))) // what was decoded encodes again
 	return raw
@@ -39,7 +37,7 @@ func (p *Profile) StoredReceipt(m *smpp.Message) []byte {
 // ReadReceipt reads what StoredReceipt gave, an encoded query_sm_resp, or a stored HTTP callback.
 func (p *Profile) ReadReceipt(raw []byte) (dlr.Receipt, error) {
 	if isCallback(raw) {
-		return p.HTTP.ReadCallback(raw)
+		return readStoredCallback(raw)
 	}
 	pdu, err := smpp.Decode(raw)
 	if err != nil {

@@ -104,3 +104,31 @@ func (r *Retry) Check() error {
 	}
 	return nil
 }
+
+// InDoubt says for each class what becomes of a submit that no answer or receipt accounts for.
+type InDoubt struct {
+	OTP           string `yaml:"otp" default:"unknown" enum:"unknown,resend" doc:"With resend, the phone may get the message twice."`
+	Transactional string `yaml:"transactional" default:"unknown" enum:"unknown,resend" doc:"As for otp."`
+	Marketing     string `yaml:"marketing" default:"unknown" enum:"unknown,resend" doc:"As for otp."`
+}
+
+// UnmarshalText reads one choice for all classes.
+func (d *InDoubt) UnmarshalText(text []byte) error {
+	choice := strings.ToLower(string(text))
+	if choice != resend && choice != "unknown" {
+		return fmt.Errorf("%q is not allowed: use unknown, resend, or a choice for each class such as {otp: resend}", text)
+	}
+	*d = InDoubt{choice, choice, choice}
+	return nil
+}
+
+const resend = "resend"
+
+// ResendsInDoubt reports whether the profile prefers a possible duplicate to a possible loss.
+func (p *Profile) ResendsInDoubt(class message.Class) bool {
+	return [...]string{
+		message.OTP:           p.InDoubt.OTP,
+		message.Transactional: p.InDoubt.Transactional,
+		message.Marketing:     p.InDoubt.Marketing,
+	}[class] == resend
+}

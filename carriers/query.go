@@ -1,9 +1,14 @@
 package carriers
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"sync"
 	"time"
+
+	"gatewayd/dlr"
+	"gatewayd/smpp"
 
 	"gatewayd/internal/message"
 )
@@ -78,4 +83,52 @@ func (c *carrier) failQueries() {
 		q.finish(ErrNoBind)
 	}
 	c.queries = nil
+}
+
+var errNotStored = errors.New("the carrier's answer could not be stored")
+
+// query sends a query_sm, and calls release when its place in the window is free.
+func (l *smppLink) query(q query, release func()) {
+	p := l.profile()
+	release = sync.OnceFunc(release) // a late answer follows a timeout
+	parts, err := p.Compose(q.content, 0)
+	if err == nil {
+		body := &smpp.Query{MessageID: q.carrierID, Source: parts[0].Message.Source}
+		err = l.session.Send(q.ctx, smpp.QuerySM, body, func(response smpp.PDU, err error) {
+			release()
+			l.storeQueryAnswer(p, q, response, err)
+		})
+	}
+	if err != nil {
+		release()
+		q.finish(err)
+	}
+}
+
+func (l *smppLink) storeQueryAnswer(p *Profile, q query, response smpp.PDU, err error) {
+	body, isAnswer := response.Body.(*smpp.QueryResp)
+	switch {
+	case err != nil:
+		q.finish(err)
+		return
+	case response.Status != smpp.StatusOK || !isAnswer:
+		q.finish(cmp.Or(response.Status, smpp.StatusQueryFailed))
+		return
+	}
+	body.MessageID = q.carrierID // the answer is about this id, however the carrier spells it
+	raw, err := response.Append(nil)
+	if err != nil {
+		q.finish(err)
+		return
+	}
+	l.bind.carrier.gateway.Deliver(Delivery{
+		Profile: p, At: time.Now(), Raw: raw, Receipt: new(dlr.FromQuery(body)),
+		Done: func(stored bool) {
+			if stored {
+				q.finish(nil)
+			} else {
+				q.finish(errNotStored)
+			}
+		},
+	})
 }

@@ -12,6 +12,7 @@ import (
 	"gatewayd/dlr"
 	"gatewayd/internal/config"
 	"gatewayd/internal/message"
+	"gatewayd/internal/run"
 	"gatewayd/smpp"
 )
 
@@ -99,13 +100,13 @@ type smppLink struct {
 	bind    *bind
 	session *smpp.Session
 
-	storing atomic.Int64  // deliveries that are not answered yet
-	stored  chan struct{} // signalled when that falls to 0
+	storing atomic.Int64 // deliveries that are not answered yet
+	stored  run.Signal   // raised when that falls to 0
 	closing atomic.Bool
 }
 
 func connectSMPP(ctx context.Context, b *bind) (link, error) {
-	l := &smppLink{bind: b, stored: make(chan struct{}, 1)}
+	l := &smppLink{bind: b, stored: run.NewSignal()}
 	session, address, err := Dial(ctx, b.profile, b.slot, smpp.Config{Handle: l.receive, MayWrite: b.carrier.gateway.MayWrite, Trace: l.trace})
 	if err != nil {
 		return nil, err
@@ -165,12 +166,7 @@ func (l *smppLink) readAnswer(response smpp.PDU, err error) answer {
 }
 
 // AcceptedID is the carrier's id in a successful submit_sm_resp, fit to store. It may be empty.
-func AcceptedID(response smpp.PDU) string {
-	if body, ok := response.Body.(*smpp.MessageResp); ok {
-		return dlr.Clean(body.MessageID)
-	}
-	return ""
-}
+func AcceptedID(response smpp.PDU) string { return dlr.Clean(response.MessageID()) }
 
 // close lets the deliveries that are being stored be answered, and unbinds.
 func (l *smppLink) close(ctx context.Context) {

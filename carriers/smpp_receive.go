@@ -1,19 +1,13 @@
 package carriers
 
 import (
-	"cmp"
-	"errors"
-	"sync"
 	"time"
 
-	"gatewayd/dlr"
 	"gatewayd/smpp"
 )
 
 // maxStoring bounds the deliveries of one bind that wait for the database.
 const maxStoring = 10_000
-
-var errNotStored = errors.New("the carrier's answer could not be stored")
 
 // receive takes deliver_sm and data_sm on the session's reader, so it waits for nothing.
 func (l *smppLink) receive(session *smpp.Session, request smpp.PDU) {
@@ -29,7 +23,7 @@ func (l *smppLink) receive(session *smpp.Session, request smpp.PDU) {
 		session.Respond(request, status, nil)
 		l.bind.countDelivery(isReceipt, stored)
 		if l.storing.Add(-1) == 0 {
-			signal(l.stored)
+			l.stored.Raise()
 		}
 	}
 	if l.storing.Add(1) > maxStoring || l.closing.Load() {
@@ -57,50 +51,4 @@ func (b *bind) countDelivery(isReceipt, stored bool) {
 	default:
 		b.Inbound++
 	}
-}
-
-// query sends a query_sm, and calls release when its place in the window is free.
-func (l *smppLink) query(q query, release func()) {
-	p := l.profile()
-	release = sync.OnceFunc(release) // a late answer follows a timeout
-	parts, err := p.Compose(q.content, 0)
-	if err == nil {
-		body := &smpp.Query{MessageID: q.carrierID, Source: parts[0].Message.Source}
-		err = l.session.Send(q.ctx, smpp.QuerySM, body, func(response smpp.PDU, err error) {
-			release()
-			l.storeQueryAnswer(p, q, response, err)
-		})
-	}
-	if err != nil {
-		release()
-		q.finish(err)
-	}
-}
-
-func (l *smppLink) storeQueryAnswer(p *Profile, q query, response smpp.PDU, err error) {
-	body, isAnswer := response.Body.(*smpp.QueryResp)
-	switch {
-	case err != nil:
-		q.finish(err)
-		return
-	case response.Status != smpp.StatusOK || !isAnswer:
-		q.finish(cmp.Or(response.Status, smpp.StatusQueryFailed))
-		return
-	}
-	body.MessageID = q.carrierID // the answer is about this id, however the carrier spells it
-	raw, err := response.Append(nil)
-	if err != nil {
-		q.finish(err)
-		return
-	}
-	l.bind.carrier.gateway.Deliver(Delivery{
-		Profile: p, At: time.Now(), Raw: raw, Receipt: new(dlr.FromQuery(body)),
-		Done: func(stored bool) {
-			if stored {
-				q.finish(nil)
-			} else {
-				q.finish(errNotStored)
-			}
-		},
-	})
 }

@@ -163,10 +163,3 @@ func (o *Orders) InForce(now time.Time) Controls {
 	}
 	return slices.DeleteFunc(slices.Clone(o.controls), func(c Control) bool { return !c.Until.IsZero() && !now.Before(c.Until) })
 }
-
-// Outsider stands in for a node in a process that changes messages but claims none.
-func Outsider() *Node {
-	n := &Node{}
-	n.view.Store(&View{})
-	return n
-}

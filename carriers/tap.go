@@ -2,27 +2,6 @@ package carriers
 
 import "gatewayd/smpp"
 
-// AllSlots stands for every bind of a carrier.
-const AllSlots = -1
-
-// Rebind has one of this node's binds wait for its answers, unbind and bind again. One that is
-// waiting to reconnect tries at once. It never blocks.
-func (f *Fleet) Rebind(carrier string, slot int) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	c := f.carriers[carrier]
-	if c == nil {
-		return
-	}
-	c.update(func() {
-		for _, b := range c.binds {
-			if slot == AllSlots || slot == b.slot {
-				b.drain()
-			}
-		}
-	})
-}
-
 // Tap watches a carrier's SMPP traffic. Its methods are called from several goroutines, must not
 // wait, and must neither keep nor change the bytes that they are shown.
 type Tap interface {
