@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"gatewayd/internal/db"
@@ -37,24 +38,33 @@ const (
 // usual questions each have a narrow level of their own.
 type level struct {
 	id           int
-	span         time.Duration
+	spans        []time.Duration
 	keeps        []Dimension
 	onlyFailures bool
 }
 
+// spans make up the day of any time zone from a dozen pieces at most. The longest is first.
+var spans = []time.Duration{db.Day, 6 * time.Hour, time.Hour, Quarter}
+
 var (
-	minutes  = level{id: 1, span: time.Minute, keeps: dimensions}
-	quarters = level{id: 2, span: Quarter, keeps: dimensions}
-	days     = level{id: 3, span: db.Day, keeps: []Dimension{ByAccount, ByClass, ByCarrier, ByCountry, ByNetwork}}
-	// narrow is in order of preference.
-	narrow = []level{
-		{id: 7, span: Quarter, keeps: []Dimension{ByCarrier, ByReason, ByError}, onlyFailures: true},
-		{id: 8, span: Quarter, keeps: []Dimension{ByAccount, ByReason}, onlyFailures: true},
-		{id: 5, span: Quarter, keeps: []Dimension{ByCarrier, ByClass}},
-		{id: 4, span: Quarter, keeps: []Dimension{ByAccount, ByClass}},
-		{id: 6, span: Quarter, keeps: []Dimension{ByCountry, ByNetwork}},
-		{id: 9, span: Quarter, keeps: []Dimension{ByCarrier, ByCountry}},
-		{id: 10, span: Quarter, keeps: []Dimension{ByAccount, ByCountry}},
+	// Changes go straight into minutes and quarters.
+	minutes  = level{id: 1, spans: []time.Duration{time.Minute}, keeps: []Dimension{ByAccount, ByClass, ByCarrier, ByReason, ByError}}
+	quarters = level{id: 2, spans: []time.Duration{Quarter}, keeps: dimensions}
+	// rolledUp takes in each quarter once, when most of its messages have ended, and after that
+	// only the late changes. So more levels cost traffic next to nothing. The smallest is first.
+	rolledUp = []level{
+		{id: 3, spans: spans, keeps: []Dimension{ByCarrier, ByReason, ByError}, onlyFailures: true},
+		{id: 4, spans: spans, keeps: []Dimension{ByAccount, ByClass, ByReason}, onlyFailures: true},
+		{id: 5, spans: spans, keeps: []Dimension{ByCarrier, ByCountry, ByReason}, onlyFailures: true},
+		{id: 6, spans: spans, keeps: []Dimension{ByCarrier, ByClass}},
+		{id: 7, spans: spans, keeps: []Dimension{ByAccount, ByClass}},
+		{id: 8, spans: spans, keeps: []Dimension{ByCountry, ByNetwork}},
+		{id: 9, spans: spans, keeps: []Dimension{ByCarrier, ByCountry}},
+		{id: 10, spans: spans, keeps: []Dimension{ByAccount, ByCarrier}},
+		{id: 11, spans: spans, keeps: []Dimension{ByAccount, ByCountry}},
+		{id: 12, spans: spans[:1], keeps: dimensions, onlyFailures: true},
+		{id: 13, spans: spans[:2], keeps: []Dimension{ByAccount, ByCarrier, ByCountry}},
+		{id: 14, spans: spans[:1], keeps: []Dimension{ByAccount, ByClass, ByCarrier, ByCountry, ByNetwork}},
 	}
 )
 
@@ -86,6 +96,8 @@ func keyList(kept []Dimension) string {
 var (
 	changeColumns = slices.Concat([]string{"at"}, strings.Split(each(dimensions, "#"), ", "), []string{"cost_rate"}, sumColumns[:])
 	sumList       = each(sumColumns[:], "sum(#)::int8 AS #")
+	keyColumns    = "at, " + each(dimensions, "#") + ", currency, cost_currency"
+	countColumns  = keyColumns + ", " + each(sumColumns[:], "#")
 )
 
 // unpack selects rows of traffic_changes in the shape of traffic. A carrier's error is cut to fit an index.
@@ -98,54 +110,72 @@ func unpack(changes string) string {
 		sumList, each(changeColumns, "unnest(#) AS #"), changes, each(dimensions, "#"))
 }
 
-func (l level) selectFolded() string {
+// selectFrom sums up a table with countColumns into the level's rows.
+func (l level) selectFrom(table string) string {
 	where := "true"
 	if l.onlyFailures {
 		where = "reason <> ''"
 	}
-	return fmt.Sprintf(`SELECT %d, date_bin('%d seconds', at, '2000-01-01 00:00+00'), %s, currency, cost_currency, %s
-		FROM changes WHERE %s GROUP BY 2, %s, currency, cost_currency`,
-		l.id, int(l.span.Seconds()), keyList(l.keeps), sumList, where, each(l.keeps, "#"))
-}
-
-const foldLimit = 2000
-
-// foldStatement moves changes into every level. As one statement it cannot count a change twice,
-// and it holds its lock only while the server works.
-var foldStatement = func() string {
-	var selects []string
-	for _, l := range append([]level{minutes, quarters, days}, narrow...) {
-		selects = append(selects, l.selectFolded())
+	lengths := make([]string, len(l.spans))
+	for i, span := range l.spans {
+		lengths[i] = fmt.Sprint(span.Minutes())
 	}
 	return fmt.Sprintf(`
+		SELECT %d, span, date_bin(span * interval '1 minute', at, '2000-01-01 00:00+00'), %s, currency, cost_currency, %s
+		FROM %s, unnest(ARRAY[%s]) span WHERE %s GROUP BY 2, 3, %s, currency, cost_currency`,
+		l.id, keyList(l.keeps), sumList, table, strings.Join(lengths, ", "), where, each(l.keeps, "#"))
+}
+
+const (
+	foldLimit = 2000
+	// lockTraffic begins a query of several statements, which is one transaction that the server
+	// ends by itself: a frozen client cannot keep the lock.
+	lockTraffic = `SET LOCAL jit = off; SET LOCAL work_mem = '32MB'; SELECT pg_advisory_xact_lock(hashtext('gatewayd traffic'));`
+)
+
+// foldStatement moves changes into the levels, and the frontier to a time, which is to be filled in.
+var foldStatement = sync.OnceValue(func() string {
+	selects := []string{minutes.selectFrom("changes"), quarters.selectFrom("changes")}
+	for _, l := range rolledUp {
+		selects = append(selects, l.selectFrom("ripe"))
+	}
+	return lockTraffic + fmt.Sprintf(`
 		WITH taken AS (
-			DELETE FROM traffic_changes WHERE id = ANY(ARRAY(
-				SELECT id FROM traffic_changes WHERE (SELECT pg_try_advisory_xact_lock(hashtext('gatewayd traffic')))
-				ORDER BY id LIMIT %[1]d))
-			RETURNING *),
+			DELETE FROM traffic_changes WHERE id = ANY(ARRAY(SELECT id FROM traffic_changes ORDER BY id LIMIT %[1]d)) RETURNING *),
 		changes AS MATERIALIZED (%[2]s),
-		folded AS (
-			INSERT INTO traffic AS t (level, at, %[3]s, currency, cost_currency, %[4]s) %[5]s
-			ON CONFLICT (at, %[3]s, currency, cost_currency, level) DO UPDATE SET %[6]s)
-		SELECT count(*) FROM taken`,
-		foldLimit, unpack("taken"), each(dimensions, "#"), each(sumColumns[:], "#"),
-		strings.Join(selects, " UNION ALL "), each(sumColumns[:], "# = t.# + excluded.#"))
-}()
+		frontier AS (SELECT rolled_until AS was, greatest(rolled_until, '{until}') AS will FROM traffic_frontier),
+		moved AS (UPDATE traffic_frontier SET rolled_until = will FROM frontier WHERE was < will),
+		ripe AS MATERIALIZED (
+			SELECT %[3]s FROM changes WHERE at < (SELECT will FROM frontier) UNION ALL
+			SELECT %[3]s FROM traffic WHERE %[4]s AND at >= (SELECT was FROM frontier) AND at < (SELECT will FROM frontier))
+		INSERT INTO traffic AS t (level, span, %[3]s) %[5]s
+		ON CONFLICT (level, span, %[6]s) DO UPDATE SET %[7]s`,
+		foldLimit, unpack("taken"), countColumns, isQuarter, strings.Join(selects, " UNION ALL "),
+		keyColumns, each(sumColumns[:], "# = t.# + excluded.#"))
+})
+
+var isQuarter = fmt.Sprintf("level = %d AND span = %v", quarters.id, Quarter.Minutes())
 
 // Fold adds the waiting changes to the roll-ups. Any node may call it at any time: it only keeps
 // queries quick, and never alters their answers.
-func Fold(ctx context.Context, r db.Runner) error {
-	for {
-		taken, err := db.Column[int](ctx, r, foldStatement)
-		if err != nil || taken[0] < foldLimit {
-			return err
-		}
+func Fold(ctx context.Context, d *db.DB) error { return fold(ctx, d, time.Now().Add(-Quarter)) }
+
+// fold also rolls up the quarters that have ended by a time.
+func fold(ctx context.Context, d *db.DB, until time.Time) error {
+	until = until.UTC().Truncate(Quarter)
+	var waiting int
+	var behind bool
+	err := d.QueryRowContext(ctx, `SELECT (SELECT count(*) FROM traffic_changes), rolled_until < $1 FROM traffic_frontier`, until).
+		Scan(&waiting, &behind)
+	for ; err == nil && (waiting > 0 || behind); waiting, behind = waiting-foldLimit, false {
+		_, err = d.ExecContext(ctx, strings.Replace(foldStatement(), "{until}", until.Format(time.RFC3339), 1))
 	}
+	return err
 }
 
 // ForgetMinutes deletes the counts by the minute that are well past MinutesKept.
 func ForgetMinutes(ctx context.Context, r db.Runner, now time.Time) error {
 	return r.Run(ctx, `
-		DELETE FROM traffic_by_minute WHERE at < $1 AND (SELECT pg_try_advisory_xact_lock(hashtext('gatewayd traffic')))`,
-		now.Add(-MinutesKept-time.Hour))
+		DELETE FROM traffic WHERE level = $1 AND span = 1 AND at < $2 AND (SELECT pg_try_advisory_xact_lock(hashtext('gatewayd traffic')))`,
+		minutes.id, now.Add(-MinutesKept-time.Hour))
 }

@@ -22,7 +22,7 @@ type Filter struct {
 // Query asks for the counts of messages by when they were taken in.
 type Query struct {
 	// Cuts are the rising bounds of the periods: n+1 for n. They are whole quarters of an hour,
-	// or else whole minutes within MinutesKept.
+	// or else whole minutes within MinutesKept, for which there is no country or network.
 	Cuts []time.Time
 	By   []Dimension
 	Filter
@@ -38,19 +38,39 @@ type Row struct {
 }
 
 // Read is exact as of its start: it includes the changes that are not folded yet. Rows are in no order.
-func Read(ctx context.Context, d *db.DB, q Query) ([]Row, error) {
+func Read(ctx context.Context, d *db.DB, q Query) (all []Row, err error) {
 	where, args, filtered := q.conditions()
-	fine, useDays, err := q.level(slices.Concat(q.By, filtered))
+	sources, err := q.sources(slices.Concat(q.By, filtered))
 	if err != nil {
 		return nil, err
 	}
 	args = append(args, db.Times(q.Cuts, func(t time.Time) time.Time { return t }))
-	rows, err := d.QueryContext(ctx, q.statement(fine, useDays, where, len(args)), args...)
+	statement := fmt.Sprintf(`
+		SELECT width_bucket(at, $%d::timestamptz[]), %s, currency, cost_currency, %s FROM (%s) counts WHERE %s GROUP BY 1, %s`,
+		len(args), keyList(q.By), sumList, strings.Join(sources, " UNION ALL "), where,
+		each(slices.Concat(q.By, []Dimension{"currency", "cost_currency"}), "#"))
+	err = d.Tx(ctx, func(tx *db.Tx) (err error) {
+		all, err = q.run(ctx, tx, statement, args)
+		return err
+	})
 	if err != nil {
 		return nil, fmt.Errorf("read the traffic counts: %w", err)
 	}
+	return all, nil
+}
+
+// readSettings stand in for what the planner cannot know: that the stretches are short and the groups few.
+const readSettings = `SET LOCAL jit = off; SET LOCAL enable_seqscan = off; SET LOCAL enable_sort = off; SET LOCAL work_mem = '64MB'`
+
+func (q *Query) run(ctx context.Context, tx *db.Tx, statement string, args []any) (all []Row, err error) {
+	if _, err := tx.ExecContext(ctx, readSettings); err != nil {
+		return nil, err
+	}
+	rows, err := tx.QueryContext(ctx, statement, args...)
+	if err != nil {
+		return nil, err
+	}
 	defer func() { _ = rows.Close() }()
-	var all []Row
 	var r Row
 	var period int
 	targets := []any{&period, &r.Account, &r.Class, &r.Carrier, &r.Country, &r.Network, &r.Reason, &r.Error, &r.Currency, &r.CostCurrency}
@@ -91,55 +111,86 @@ func (q *Query) conditions() (where string, args []any, filtered []Dimension) {
 	return where, args, filtered
 }
 
-// level chooses the smallest that can answer, and says whether whole days can stand in for it.
-func (q *Query) level(needed []Dimension) (l level, useDays bool, err error) {
+// sources select countColumns. Together they count each message of the periods once.
+func (q *Query) sources(needed []Dimension) ([]string, error) {
 	serves := func(l level) bool {
 		return (q.OnlyFailures || !l.onlyFailures) &&
 			!slices.ContainsFunc(needed, func(d Dimension) bool { return !slices.Contains(l.keeps, d) })
 	}
-	fits := func(l level) bool {
-		return !slices.ContainsFunc(q.Cuts, func(t time.Time) bool { return !t.Truncate(l.span).Equal(t) })
+	fits := func(span time.Duration) bool {
+		return !slices.ContainsFunc(q.Cuts, func(t time.Time) bool { return !t.Truncate(span).Equal(t) })
 	}
-	switch {
-	case len(q.Cuts) < 2 || !serves(quarters):
-		return l, false, errors.New("a query needs a period and known dimensions")
-	case fits(quarters):
-		if i := slices.IndexFunc(narrow, serves); i >= 0 {
-			return narrow[i], false, nil
-		}
-		return quarters, serves(days), nil
-	case fits(minutes) && time.Since(q.Cuts[0]) <= MinutesKept+Quarter:
-		return minutes, false, nil
-	}
-	return l, false, errors.New("a period must start and end on a quarter of an hour, or on a minute of the last 24 hours")
-}
-
-// statement reads each stretch of time from one level, and the changes beside them.
-func (q *Query) statement(fine level, useDays bool, where string, cutsArg int) string {
-	columns := "at, " + each(dimensions, "#") + ", currency, cost_currency, " + each(sumColumns[:], "#")
-	between := func(from, to time.Time) string {
-		return fmt.Sprintf("at >= '%s' AND at < '%s'", from.UTC().Format(time.RFC3339), to.UTC().Format(time.RFC3339))
+	if len(q.Cuts) < 2 || !serves(quarters) {
+		return nil, errors.New("a query needs a period and known dimensions")
 	}
 	first, last := q.Cuts[0], q.Cuts[len(q.Cuts)-1]
-	sources := []string{fmt.Sprintf("SELECT %s FROM (%s) waiting WHERE %s", columns, unpack("traffic_changes"), between(first, last))}
-	read := func(l level, from, to time.Time) {
-		if from.Before(to) {
-			sources = append(sources, fmt.Sprintf("SELECT %s FROM traffic WHERE level = %d AND %s", columns, l.id, between(from, to)))
+	waiting := fmt.Sprintf("SELECT %s FROM (%s) waiting WHERE at >= '%s' AND at < '%s'",
+		countColumns, unpack("traffic_changes"), first.UTC().Format(time.RFC3339), last.UTC().Format(time.RFC3339))
+	whole := func(l level) *stretches {
+		s := &stretches{level: l.id, span: l.spans[0]}
+		s.add(first, last)
+		return s
+	}
+	switch {
+	case fits(Quarter):
+		return append(q.rolledSources(serves), waiting, whole(quarters).selectWhere("at >= "+frontier)), nil
+	case fits(time.Minute) && serves(minutes) && time.Since(first) <= MinutesKept+Quarter:
+		return []string{waiting, whole(minutes).selectWhere("true")}, nil
+	}
+	return nil, errors.New("a period must start and end on a quarter of an hour or, without countries and networks, on a minute of the last 24 hours")
+}
+
+const frontier = "(SELECT rolled_until FROM traffic_frontier)"
+
+// rolledSources cover the periods up to the frontier, with the longest spans and the smallest levels that serve.
+func (q *Query) rolledSources(serves func(level) bool) (sources []string) {
+	var choices []*stretches
+	levels := append(slices.Clone(rolledUp), quarters)
+	for _, span := range spans {
+		if i := slices.IndexFunc(levels, func(l level) bool { return serves(l) && slices.Contains(l.spans, span) }); i >= 0 {
+			choices = append(choices, &stretches{level: levels[i].id, span: span})
 		}
 	}
-	next := first
 	for i, end := range q.Cuts[1:] {
-		from, to := q.Cuts[i].Add(db.Day-1).Truncate(db.Day), end.Truncate(db.Day)
-		if useDays && from.Before(to) {
-			read(fine, next, from)
-			read(days, from, to)
-			next = to
-		}
+		cover(choices, q.Cuts[i], end)
 	}
-	read(fine, next, last)
+	for _, s := range choices {
+		sources = append(sources, s.selectWhere("at < "+frontier))
+	}
+	return sources
+}
+
+// stretches are the times for which one level's rows of one span are read.
+type stretches struct {
+	level        int
+	span         time.Duration
+	starts, ends []string
+}
+
+func (s *stretches) add(from, to time.Time) {
+	s.starts, s.ends = append(s.starts, from.UTC().Format(time.RFC3339)), append(s.ends, to.UTC().Format(time.RFC3339))
+}
+
+// cover gives the first choice all its whole spans between two times, and the others what is left at each end.
+func cover(choices []*stretches, from, to time.Time) {
+	if !from.Before(to) {
+		return
+	}
+	s := choices[0]
+	start, end := from.Add(s.span-1).Truncate(s.span), to.Truncate(s.span)
+	if !start.Before(end) {
+		cover(choices[1:], from, to)
+		return
+	}
+	s.add(start, end)
+	cover(choices[1:], from, start)
+	cover(choices[1:], end, to)
+}
+
+// selectWhere has OFFSET 0 so that each stretch is one look into the index.
+func (s *stretches) selectWhere(condition string) string {
 	return fmt.Sprintf(`
-		SELECT width_bucket(at, $%d::timestamptz[]), %s, currency, cost_currency, %s
-		FROM (%s) counts WHERE %s GROUP BY 1, %s`,
-		cutsArg, keyList(q.By), sumList, strings.Join(sources, " UNION ALL "), where,
-		each(slices.Concat(q.By, []Dimension{"currency", "cost_currency"}), "#"))
+		SELECT %s FROM unnest('{%s}'::timestamptz[], '{%s}'::timestamptz[]) AS stretch(starts, ends), LATERAL (
+			SELECT * FROM traffic WHERE level = %d AND span = %v AND at >= starts AND at < ends AND %s OFFSET 0) t`,
+		countColumns, strings.Join(s.starts, ","), strings.Join(s.ends, ","), s.level, s.span.Minutes(), condition)
 }

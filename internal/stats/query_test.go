@@ -2,6 +2,7 @@ package stats
 
 import (
 	"math/rand/v2"
+	"strings"
 	"testing"
 	"time"
 
@@ -46,22 +47,23 @@ func generate(tb testing.TB, d *db.DB, random *rand.Rand, n int, from time.Time,
 func TestEveryLevelAgreesWithTheMessages(t *testing.T) {
 	d, random := openMigrated(t), rand.New(rand.NewPCG(1, 2))
 	end := time.Now().Truncate(Quarter)
+	d.MustExec(`UPDATE traffic_frontier SET rolled_until = $1`, end.Add(-70*time.Hour))
 	var all []message.Message
-	for round := range 3 { // the last stays unfolded
+	// The frontier stays, moves into the periods, is asked to go back, and moves on. The last changes stay unfolded.
+	for _, until := range []time.Duration{70 * time.Hour, 41 * time.Hour, 60 * time.Hour, 39 * Quarter, 0} {
 		generate(t, d, random, 400, end.Add(-4*db.Day), 4*db.Day, func(m *message.Message) { all = append(all, *m) })
-		if round < 2 {
-			if err := Fold(t.Context(), d); err != nil {
+		if until > 0 {
+			if err := fold(t.Context(), d, end.Add(-until)); err != nil {
 				t.Fatal(err)
 			}
 		}
 	}
 	long := []time.Time{end.Add(-80 * time.Hour), end.Add(-21 * Quarter), end}
-	for _, q := range []Query{
-		{Cuts: long}, {Cuts: long, By: []Dimension{ByAccount}}, {Cuts: long, By: []Dimension{ByNetwork}},
-		{Cuts: long, By: []Dimension{ByAccount, ByCountry}}, {Cuts: long, By: []Dimension{ByCarrier, ByCountry}}, {Cuts: long, By: dimensions},
-		{Cuts: long, By: []Dimension{ByReason}, OnlyFailures: true}, {Cuts: long, By: []Dimension{ByAccount}, OnlyFailures: true},
-		{Cuts: []time.Time{end.Add(-601 * time.Minute), end.Add(-7 * time.Minute), end}},
-	} {
+	queries := []Query{{Cuts: long}, {Cuts: []time.Time{end.Add(-601 * time.Minute), end.Add(-7 * time.Minute), end}, By: minutes.keeps}}
+	for _, l := range append(rolledUp, quarters) {
+		queries = append(queries, Query{Cuts: long, By: l.keeps, OnlyFailures: l.onlyFailures})
+	}
+	for _, q := range queries {
 		rows, err := Read(t.Context(), d, q)
 		if err != nil {
 			t.Fatal(err)
@@ -95,9 +97,9 @@ func BenchmarkMonth(b *testing.B) {
 	if err := Fold(b.Context(), d); err != nil {
 		b.Fatal(err)
 	}
-	columns := each(dimensions, "#") + ", level, currency, cost_currency, " + each(sumColumns[:], "#")
-	d.MustExec(`INSERT INTO traffic (at, ` + columns + `) SELECT at + day * interval '1 day', ` + columns +
-		` FROM generate_series(1, 29) day, traffic WHERE level > 1 ORDER BY 1; ANALYZE traffic`)
+	columns := strings.TrimPrefix(countColumns, "at") + ", level, span"
+	d.MustExec(`INSERT INTO traffic (at` + columns + `) SELECT at + day * interval '1 day'` + columns +
+		` FROM generate_series(1, 29) day, traffic WHERE level > 1 ORDER BY day, level, span, at; ANALYZE traffic`)
 	var byDay []time.Time
 	for day := range 31 {
 		byDay = append(byDay, first.AddDate(0, 0, day).Add(-23*Quarter))
@@ -108,6 +110,9 @@ func BenchmarkMonth(b *testing.B) {
 		"day,network": {Cuts: byDay, By: []Dimension{ByCountry, ByNetwork}}, "failures": {Cuts: byDay, By: []Dimension{ByReason}, OnlyFailures: true},
 		"account,carrier,country": {Cuts: whole, By: []Dimension{ByAccount, ByCarrier, ByCountry}},
 		"day,carrier,country":     {Cuts: byDay, By: []Dimension{ByCarrier, ByCountry}},
+		"day,account,carrier":     {Cuts: byDay, By: []Dimension{ByAccount, ByCarrier}},
+		"account,network":         {Cuts: whole, By: []Dimension{ByAccount, ByNetwork}},
+		"day,class,country":       {Cuts: byDay, By: []Dimension{ByClass, ByCountry}},
 		"day,account,country":     {Cuts: byDay, By: []Dimension{ByAccount, ByCountry}},
 	} {
 		b.Run(name, func(b *testing.B) {

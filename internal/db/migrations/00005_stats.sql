@@ -25,7 +25,7 @@ CREATE TABLE traffic_changes (
     cost      bigint[] NOT NULL
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 2000, toast_tuple_target = 8160);
 
--- Counts by the time of intake. Each level has its own span of time and leaves some keys blank.
+-- Counts by the time of intake. Each level leaves some keys blank, and has rows for one or more spans of time.
 CREATE TABLE traffic (
     at            timestamptz NOT NULL,
     messages      bigint NOT NULL,
@@ -42,6 +42,7 @@ CREATE TABLE traffic (
     account       integer NOT NULL,
     class         smallint NOT NULL,
     level         smallint NOT NULL,
+    span          smallint NOT NULL, -- minutes
     carrier       text COLLATE "C" NOT NULL,
     country       text COLLATE "C" NOT NULL,
     network       text COLLATE "C" NOT NULL,
@@ -49,18 +50,15 @@ CREATE TABLE traffic (
     error         text COLLATE "C" NOT NULL,
     currency      text COLLATE "C" NOT NULL, -- of revenue
     cost_currency text COLLATE "C" NOT NULL,
-    PRIMARY KEY (at, account, class, carrier, country, network, reason, error, currency, cost_currency, level)
+    PRIMARY KEY (level, span, at, account, class, carrier, country, network, reason, error, currency, cost_currency)
 ) PARTITION BY LIST (level);
 CREATE TABLE traffic_by_minute PARTITION OF traffic FOR VALUES IN (1) WITH (fillfactor = 70);
 CREATE TABLE traffic_by_quarter PARTITION OF traffic FOR VALUES IN (2) WITH (fillfactor = 80);
-CREATE TABLE traffic_by_day PARTITION OF traffic FOR VALUES IN (3) WITH (fillfactor = 70);
-CREATE TABLE traffic_by_account PARTITION OF traffic FOR VALUES IN (4) WITH (fillfactor = 80);
-CREATE TABLE traffic_by_carrier PARTITION OF traffic FOR VALUES IN (5) WITH (fillfactor = 80);
-CREATE TABLE traffic_by_destination PARTITION OF traffic FOR VALUES IN (6) WITH (fillfactor = 80);
-CREATE TABLE failures_by_carrier PARTITION OF traffic FOR VALUES IN (7) WITH (fillfactor = 80);
-CREATE TABLE failures_by_account PARTITION OF traffic FOR VALUES IN (8) WITH (fillfactor = 80);
-CREATE TABLE traffic_by_route PARTITION OF traffic FOR VALUES IN (9) WITH (fillfactor = 80);
-CREATE TABLE traffic_by_market PARTITION OF traffic FOR VALUES IN (10) WITH (fillfactor = 80);
+CREATE TABLE traffic_rolled_up PARTITION OF traffic DEFAULT WITH (fillfactor = 80);
+
+-- traffic_rolled_up counts the messages that were taken in before this time.
+CREATE TABLE traffic_frontier (rolled_until timestamptz NOT NULL);
+INSERT INTO traffic_frontier VALUES (date_trunc('hour', now(), 'UTC'));
 
 -- Running totals of the entries of kind charge, so that a statement need not add them up.
 ALTER TABLE balances ADD total_charges bigint NOT NULL DEFAULT 0, ADD total_messages bigint NOT NULL DEFAULT 0;
