@@ -88,6 +88,30 @@ func TestTimeoutDoesNotQuoteAnotherPartsReceipt(t *testing.T) {
 	}
 }
 
+func TestLateReceiptChargesAnotherPartOfAFailedMessage(t *testing.T) {
+	for _, late := range []State{Delivered, Undelivered, ""} {
+		for _, answeredLate := range []bool{false, true} {
+			m := claimed("WW")
+			m.answered(1, Accepted, terms)
+			m.answered(2, OutcomeNotKnown, terms)
+			m.Received(report(1, Expired), terms, start)
+			first := m.Progress
+			if answeredLate {
+				m.answered(2, Accepted, terms)
+			}
+			if m.State != Expired || m.Charged != failedPrice {
+				t.Fatalf("before the late receipt: %+v", m.Progress)
+			}
+			for range 2 {
+				m.Received(report(2, late), terms, start)
+				if m.State != Expired || m.Cause != first.Cause || m.Charged != 2*failedPrice || m.Sequence != first.Sequence+1 {
+					t.Errorf("after a late %q: %+v", late, m.Progress)
+				}
+			}
+		}
+	}
+}
+
 func TestRetriesBackOffUpToTheLongestDelay(t *testing.T) {
 	for _, first := range []time.Duration{time.Second, 48 * time.Hour} {
 		patient := Terms{MaxRetries: 70, RetryDelay: first, MaxRetryDelay: 5 * first}

@@ -127,7 +127,8 @@ func (w *world) step(change func(), isReceipt bool) {
 	switch {
 	case visible && w.Sequence <= before.Sequence:
 		w.Fatalf("the sequence did not rise from %+v to %+v", before, w.Progress)
-	case visible && before.State.Final() && (!isReceipt || (before.State != Unknown && before.State != Sent)):
+	case visible && before.State.Final() && !isReceipt,
+		before.State.Final() && before.State != Unknown && before.State != Sent && (w.State != before.State || w.Cause != before.Cause):
 		w.Fatalf("the final %+v became %+v", before, w.Progress)
 	case before.State.Final() && !w.State.Final():
 		w.Fatalf("%s was opened again", before.State)

@@ -52,7 +52,9 @@ func (m *Message) Received(r Report, t Terms, now time.Time) ReceiptResult {
 	before, result := m.Progress, ReceiptApplied
 	switch {
 	case is == PartAccepted && was.In(atCarrier), is == PartSent && was.In(atCarrier) && was != PartAccepted:
-		return ReceiptInterim
+		if result = ReceiptInterim; !m.State.Final() { // a final one may owe for a part whose answer came late
+			return result
+		}
 	case is == PartAccepted:
 		m.Parts, m.WaitingSince, result = m.Parts.with(r.Part, is), now, ReceiptInterim
 	case is == was:
@@ -70,15 +72,12 @@ func (m *Message) Received(r Report, t Terms, now time.Time) ReceiptResult {
 	return result
 }
 
-// correct lets a late receipt change unknown or sent. Of any other final state only the record
-// of its parts changes.
+// correct lets a late receipt change unknown or sent. Any other final state stands, and is
+// charged for the parts that are now known to have been accepted.
 func (m *Message) correct(before *Progress, now time.Time) {
 	switch outcome := m.Parts.outcome(); {
-	case !m.State.Correctable():
-		m.Cause = before.Cause
-	case outcome == "": // still unknown, but a part that was in doubt is now charged
-		m.Cause = before.Cause
-		m.finish(m.State, now)
+	case !m.State.Correctable(), outcome == "":
+		m.Cause, m.Charged = before.Cause, m.charge(m.State)
 	default:
 		m.finish(outcome, now)
 	}
