@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -81,10 +82,13 @@ func (c *Config) Check() error {
 	return errors.Join(problems...)
 }
 
-// checkURL does not pass on the parser's error, which quotes the password.
+var atAfterHost = regexp.MustCompile(`(?s)//.*[/?].*@`)
+
+// checkURL does not pass on the parser's error, which quotes the password. An @ after the host shows
+// that a / or ? has cut the password short, and a piece of it would be looked up and logged as the host.
 func checkURL(key string, value Secret, schemes ...string) error {
 	u, err := url.Parse(value.Reveal())
-	if err != nil || !slices.Contains(schemes, u.Scheme) || u.Opaque != "" || u.Fragment != "" {
+	if err != nil || !slices.Contains(schemes, u.Scheme) || u.Opaque != "" || u.Fragment != "" || atAfterHost.MatchString(value.Reveal()) {
 		return At(key, "must be a URL such as %s://user:password@host:port/name, with any of @ / ? # %% in the password percent-encoded", schemes[0])
 	}
 	return nil

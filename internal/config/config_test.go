@@ -80,6 +80,9 @@ func TestProblemsNameTheirPlaceAndHideThePassword(t *testing.T) {
 		{smallest + "# caf\xe9", "save the file as UTF-8"},
 		{"postgres: postgres://u:hunter2@db/", "g.yaml:1: postgres: must be a section"},
 		{"postgres:\n  url: postgres://u:hunter2%@db/", "g.yaml:2: postgres.url: must be a URL"},
+		{"postgres:\n  url: postgres://u:p@hunter2/x@db/", "g.yaml:2: postgres.url: must be a URL"},
+		{"postgres:\n  url: postgres://u:12?hunter2@db/", "g.yaml:2: postgres.url: must be a URL"},
+		{"amqp:\n  url: amqp://u:p@a/,amqp://u:hunter2@b/", "g.yaml:2: amqp.url[0]: must be a URL"},
 		{"amqp:\n  url:\n    - amqp://a\n    - http://u:hunter2@b", "g.yaml:4: amqp.url[1]: must be a URL"},
 		{"postgres:\n  url: *hunter2", "g.yaml:2: is not valid YAML (unknown alias)"},
 		{"postgres:\n  url: &hunter2", "g.yaml:2: postgres.url: needs a value"},
@@ -92,6 +95,18 @@ func TestProblemsNameTheirPlaceAndHideThePassword(t *testing.T) {
 		_, err := Load(write(t, t.TempDir(), "g.yaml", test.content))
 		if err == nil || !strings.Contains(err.Error(), test.want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%.200q:\ngot  %v\nwant %s", test.content, err, test.want)
+		}
+	}
+}
+
+func TestMistypedTableOfSecretsHidesThem(t *testing.T) {
+	for _, content := range []string{"headers: {X-Key:hunter2}", "headers: {X-Key: abc,hunter2}"} {
+		var profile struct {
+			Headers map[string]Secret `yaml:"headers"`
+		}
+		err := Parse("p.yaml", []byte(content), &profile)
+		if err == nil || !strings.HasPrefix(err.Error(), "p.yaml:1: headers: has a key without a value") || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s: got %v", content, err)
 		}
 	}
 }

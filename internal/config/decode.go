@@ -137,10 +137,15 @@ func (d *decoder) member(n *yaml.Node, v reflect.Value, f field, key string) {
 
 var plainKey = regexp.MustCompile(`^[\pL\d_. -]{1,40}$`)
 
+const strayValueAdvice = "put a space after each colon, and quote a value that holds a comma"
+
+// mayBeValue reports a key that must not be shown: "{password:abc}" and "{password: abc,def}" both
+// make a key of a password.
+func (e entry) mayBeValue(in *yaml.Node) bool { return in.Style&yaml.FlowStyle != 0 && isNull(e.value) }
+
 func (d *decoder) unknownKey(section *yaml.Node, e entry, key string, fields []field, names []string) {
-	// "{password:abc}" and "{password: abc,def}" both make a key of a password.
-	if !plainKey.MatchString(e.name) || section.Style&yaml.FlowStyle != 0 && isNull(e.value) {
-		d.failAt(e.line, key, "has a key that is not known: put a space after each colon, and quote a value that holds a comma")
+	if !plainKey.MatchString(e.name) || e.mayBeValue(section) {
+		d.failAt(e.line, key, "has a key that is not known: %s", strayValueAdvice)
 		return
 	}
 	advice := suggest(e.name, names)
@@ -208,6 +213,10 @@ func (d *decoder) table(n *yaml.Node, v reflect.Value, key string, tag reflect.S
 		v.Set(reflect.MakeMap(v.Type()))
 	}
 	for _, e := range d.entries(n, key) {
+		if v.Type().Elem() == reflect.TypeFor[Secret]() && e.mayBeValue(n) {
+			d.failAt(e.line, key, "has a key without a value: %s", strayValueAdvice)
+			continue
+		}
 		name, value := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
 		inner := joinKey(key, e.name)
 		if err := setScalar(name, e.name); err != nil {
