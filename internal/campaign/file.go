@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,16 +35,6 @@ type File struct {
 
 const numberField = "msisdn"
 
-var numberHeadings = [][]string{
-	{"mobile", "mobile number", "mobile no", "mobile phone", "mobile phone number", "cell", "cell phone", "cell number", "sms"},
-	{"phone", "phone number", "phone numbers", "phone no", "telephone", "telephone number", "tel", "contact number"},
-	{"to", "recipient", "destination"},
-	{"number", "numbers"},
-}
-
-// numberLike is loose, so that a damaged number still counts as a row and is named as a bad one.
-var numberLike = regexp.MustCompile(`^['+(\p{Cf}]*(\d[ \x{a0}().\p{Pd}\p{Cf}]*){7,}$|^\+?\d[.,]?\d*[eE]\+?\d+$`)
-
 // table is an open recipient file.
 type table struct {
 	*sheet.Reader
@@ -60,9 +49,10 @@ func field(variable string) string { return "{{" + variable + "}}" }
 func openTable(source Source, t *template.Template) (*table, error) {
 	tb := &table{template: t, country: source.Country, places: map[string]int{}}
 	variables := slices.Sorted(maps.Keys(t.Variables))
+	// A variable keeps the heading of its name: {{phone}} may be the shop's own.
 	options := sheet.Options{
-		Fields: []sheet.Field{numberColumn(variables)}, Needs: [][]string{{numberField}},
-		Columns: map[string]string{}, Worksheet: source.Worksheet, Leads: numberLike.MatchString,
+		Fields: []sheet.Field{sheet.PhoneField(numberField, variables...)}, Needs: [][]string{{numberField}},
+		Columns: map[string]string{}, Worksheet: source.Worksheet, Leads: sheet.LooksLikePhone,
 	}
 	for _, name := range variables {
 		options.Fields = append(options.Fields, sheet.Field{Name: field(name)})
@@ -90,17 +80,6 @@ func openTable(source Source, t *template.Template) (*table, error) {
 		}
 	}
 	return tb, nil
-}
-
-// numberColumn leaves a heading to the variable of that name: {{phone}} may be the shop's own.
-func numberColumn(variables []string) sheet.Field {
-	column := sheet.Field{Name: numberField}
-	for _, group := range numberHeadings {
-		column.Headings = append(column.Headings, slices.DeleteFunc(slices.Clone(group), func(heading string) bool {
-			return slices.ContainsFunc(variables, func(v string) bool { return strings.EqualFold(strings.ReplaceAll(v, "_", " "), heading) })
-		}))
-	}
-	return column
 }
 
 func (tb *table) has(field string) bool {

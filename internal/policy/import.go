@@ -9,20 +9,21 @@ import (
 	"gatewayd/internal/sheet"
 )
 
-var numberColumn = sheet.Field{Name: "number", Headings: [][]string{
-	{"msisdn", "mobile", "mobile number", "mobile phone", "cell", "cell phone", "recipient", "to"},
-	{"phone", "phone number", "phone no", "telephone", "tel", "numbers"},
-}}
+var numberColumn = sheet.PhoneField("number")
 
-// meantAsNumber also matches a damaged number, which must be reported and not taken for a heading.
-var meantAsNumber = regexp.MustCompile(`^['+( ]*\d[\d\s().,/+Ee-]{6,}$|\p{Nd}{7}`)
+var garbledNumber = regexp.MustCompile(`^['+( ]*\d[\d\s().,/+Ee-]{6,}$|\p{Nd}{7}`)
+
+// meantAsNumber errs towards a bad row: a number that passed for a title would stay off the list unnoticed.
+func meantAsNumber(cell string) bool {
+	return sheet.LooksLikePhone(cell) || garbledNumber.MatchString(cell)
+}
 
 // ReadNumbers returns the international digits in a file's number column. With a homeCountry, a
 // number without "+" or "00" is read as dialled there. Any bad row makes it an error.
 func ReadNumbers(file io.Reader, homeCountry string, columns map[string]string, worksheet string) (numbers []string, err error) {
 	rows, err := sheet.Open(file, sheet.Options{
 		Fields: []sheet.Field{numberColumn}, Needs: [][]string{{numberColumn.Name}}, Columns: columns, Worksheet: worksheet,
-		Leads: meantAsNumber.MatchString,
+		Leads: meantAsNumber,
 	})
 	if err != nil {
 		return nil, err

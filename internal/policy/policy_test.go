@@ -107,6 +107,7 @@ func TestReadNumbers(t *testing.T) {
 	want := []string{"6281234567890", "6281234567891"}
 	for _, file := range []string{
 		"6281234567890\n+62 812 3456 7891",
+		"+62\u00a0812\u20113456\u20117890\n6281234567891",
 		"number\n+6281234567890\n0812-3456-7891\n",
 		"\uFEFFOpt-outs\r\n\r\nName;Mobile Number\r\nAnn;'+62 812 3456 7890\r\nBob;6281234567891.0\r\n",
 	} {
