@@ -75,7 +75,8 @@ func Status(a *account.Account, m *message.Message) *Event {
 		Currency: a.Currency, At: Time(m.ChangedAt), posted: a.Webhook != nil,
 	}
 	e.ReplayOf, e.FirstRequest = deadletter.Replays(m.RequestID)
-	if phone.IsDigits(m.To) && m.Reason != message.InvalidNumber { // otherwise it is as the request gave it
+	// A number that intake could not read is as the request gave it.
+	if unread := m.Reason == message.InvalidNumber && m.Carrier == ""; phone.IsDigits(m.To) && !unread {
 		e.To = "+" + m.To
 	}
 	if m.Metadata != "" {
