@@ -46,9 +46,10 @@ func (r *Rules) Idless(receipt *Receipt) bool {
 	return (r.MatchByNumber && !receipt.Queried) || receipt.ID == ""
 }
 
-// InTime reports whether a part that was claimed then can be a rival for a receipt.
-func (r *Rules) InTime(claimed, received time.Time) bool {
-	return !claimed.After(received) && received.Sub(claimed) <= max(r.Timeout, r.InDoubtWait)
+// InTime reports whether a part that was claimed then can be a rival for a receipt. As with
+// its deadline, our own downtime does not count.
+func (r *Rules) InTime(claimed, received time.Time, outages message.Outages) bool {
+	return !claimed.After(received) && !received.After(outages.After(claimed, max(r.Timeout, r.InDoubtWait)))
 }
 
 // Keys appends what to look the receipt up by. It reports thorough if that was asked for or if

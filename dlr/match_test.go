@@ -32,7 +32,7 @@ func match(m *Matcher, rules *Rules, parts []Candidate, e Evidence) (message.ID,
 			e.ByID = append(e.ByID, c)
 		}
 		rival := c.State.In(message.Unanswered) || (rules.Idless(e.Receipt) && c.State == message.PartAccepted)
-		if e.Thorough && rival && rules.InTime(c.ClaimedAt, e.At) && (e.Receipt.Source == "" || e.Receipt.names(&c)) {
+		if e.Thorough && rival && rules.InTime(c.ClaimedAt, e.At, nil) && (e.Receipt.Source == "" || e.Receipt.names(&c)) {
 			e.Rivals = append(e.Rivals, c)
 		}
 	}

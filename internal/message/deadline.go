@@ -14,8 +14,8 @@ type Outage struct{ From, To time.Time }
 // Outages are in order of time.
 type Outages []Outage
 
-// after is when d of our own uptime has passed since start.
-func (outages Outages) after(start time.Time, d time.Duration) time.Time {
+// After is when d of our own uptime has passed since start.
+func (outages Outages) After(start time.Time, d time.Duration) time.Time {
 	end := start.Add(d)
 	for _, o := range outages {
 		if o.To.After(start) && o.From.Before(end) {
@@ -42,11 +42,11 @@ func (m *Message) Deadline(t Terms, outages Outages, now time.Time) time.Time {
 		}
 		return now.Add(claimRecheck)
 	case m.Parts.Has(PartInDoubt) && m.mayResend(t):
-		return outages.after(m.WaitingSince, min(t.InDoubtWait, t.ResponseTimeout))
+		return outages.After(m.WaitingSince, min(t.InDoubtWait, t.ResponseTimeout))
 	case m.Parts.Has(PartInDoubt):
-		return outages.after(m.WaitingSince, t.InDoubtWait)
+		return outages.After(m.WaitingSince, t.InDoubtWait)
 	}
-	return outages.after(m.WaitingSince, t.ReceiptTimeout)
+	return outages.After(m.WaitingSince, t.ReceiptTimeout)
 }
 
 // ReceiptOverdue reports whether Tick would stop waiting for a receipt.

@@ -31,7 +31,7 @@ func (s *Service) gather(ctx context.Context, tx *db.Tx, submits []*message.Subm
 		r.keys, r.thorough = matcher.Keys(nil, &p.Receipts, r.parsed, r.thorough)
 		keys = append(keys, r.keys...)
 	}
-	if err := findRivals(ctx, tx, p, receipts); err != nil {
+	if err := findRivals(ctx, tx, p, receipts, s.life.Node.View().Outages); err != nil {
 		return err
 	}
 	stored, err := lifecycle.AcceptedUnder(ctx, tx, p.Name, keys, from, now.Add(time.Minute))
@@ -60,7 +60,7 @@ func (s *Service) gather(ctx context.Context, tx *db.Tx, submits []*message.Subm
 }
 
 // findRivals gives each thorough receipt the parts that its id cannot rule out.
-func findRivals(ctx context.Context, tx *db.Tx, p *carriers.Profile, receipts []*receipt) error {
+func findRivals(ctx context.Context, tx *db.Tx, p *carriers.Profile, receipts []*receipt, outages message.Outages) error {
 	receipts = slices.DeleteFunc(slices.Clone(receipts), func(r *receipt) bool { return !r.thorough })
 	if len(receipts) == 0 {
 		return nil
@@ -91,7 +91,7 @@ func findRivals(ctx context.Context, tx *db.Tx, p *carriers.Profile, receipts []
 		if nameless(i) {
 			rivals = append(rivals, anyone...)
 		}
-		rivals = slices.DeleteFunc(rivals, func(a lifecycle.Awaiting) bool { return !p.Receipts.InTime(a.ClaimedAt, r.At) })
+		rivals = slices.DeleteFunc(rivals, func(a lifecycle.Awaiting) bool { return !p.Receipts.InTime(a.ClaimedAt, r.At, outages) })
 		slices.SortStableFunc(rivals, func(a, b lifecycle.Awaiting) int { return cmp.Compare(a.ID, b.ID) })
 		r.rivals = slices.CompactFunc(rivals, func(a, b lifecycle.Awaiting) bool { return a.ID == b.ID })
 	}

@@ -103,6 +103,20 @@ func TestOldMessagesToANumberDoNotCrowdOutItsReceipt(t *testing.T) {
 	n.expect(id, message.Delivered, "", price)
 }
 
+func TestOurOwnDowntimeKeepsAMessageInReachOfItsReceipt(t *testing.T) {
+	n := newNode(t, "receipts: {match_by_number: true, timeout: 1h}")
+	alone, before := n.sent(bob, message.Accepted, "1"), n.sent(ann, message.Accepted, "2")
+	n.age(2 * time.Hour)
+	n.exec(`UPDATE pulse SET seen_at = now() - interval '2 hours'`)
+	n.beat()
+	after := n.sent(ann, message.Accepted, "3")
+	n.hear(n.receipt("", bob, "DELIVRD"), n.receipt("", ann, "DELIVRD"))
+	n.pass(time.Minute)
+	n.expect(after, message.Submitted, "", 0) // the receipt may as well be the earlier message's
+	n.expect(before, message.Submitted, "", 0)
+	n.expect(alone, message.Delivered, "", price)
+}
+
 func TestUnmappedReceiptEndsNothingUntilTheProfileMapsIt(t *testing.T) {
 	n := newNode(t)
 	id := n.sent(ann, message.Accepted, "abc")
