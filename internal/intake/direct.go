@@ -106,7 +106,7 @@ func (s *Service) Quote(ctx context.Context, sub Submission) ([]Result, error) {
 // ForQuotes is a Service on which a command can call Quote. With nil routes, every destination
 // counts as covered.
 func ForQuotes(ctx context.Context, d *db.DB, routes *routing.Table) (*Service, error) {
-	life := lifecycle.New(d, &cluster.Node{})
+	life := lifecycle.New(d, cluster.Outsider())
 	life.Routes.Store(routes)
 	return &Service{life: life}, life.Refresh(ctx)
 }

@@ -26,7 +26,7 @@ func ResumeCampaign(ctx context.Context, d *db.DB, by Actor, name string) error 
 
 // CancelCampaign ends it, and withdraws its waiting messages.
 func CancelCampaign(ctx context.Context, d *db.DB, by Actor, name string) error {
-	life := lifecycle.New(d, &cluster.Node{})
+	life := lifecycle.New(d, cluster.Outsider())
 	if err := life.Refresh(ctx); err != nil {
 		return err
 	}

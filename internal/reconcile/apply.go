@@ -65,7 +65,7 @@ func (s *sent) partsOf(b billed, done []int) []int {
 // Apply gives the correctable messages their late receipts. A daemon publishes the events.
 // It is safe to repeat.
 func (r *Result) Apply(ctx context.Context, d *db.DB, carrier string) error {
-	life := lifecycle.New(d, &cluster.Node{})
+	life := lifecycle.New(d, cluster.Outsider())
 	life.Routes.Store(routing.NewTable(nil)) // a final message goes nowhere
 	if err := life.Accounts.Refresh(ctx); err != nil {
 		return err
