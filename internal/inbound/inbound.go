@@ -115,9 +115,14 @@ func join(ctx context.Context, tx *db.Tx, p part) (ended [][]part, err error) {
 }
 
 func (s *Service) flush(ctx context.Context, carrier string, payload []byte) error {
-	before := slices.Max(due.IDs(payload)).Time()
+	latest := slices.Max(due.IDs(payload))
 	return s.life.DB.Once(ctx, func(ctx context.Context, tx *db.Tx) error {
-		stale, err := staleOrigins(ctx, tx, carrier, before)
+		if until := s.excusedUntil(carrier, latest.Time()); until.After(time.Now()) {
+			var plan due.Plan
+			plan.AddID(flushKind, carrier, until, latest)
+			return s.life.Due.Add(ctx, tx, plan.Work...)
+		}
+		stale, err := staleOrigins(ctx, tx, carrier, latest.Time())
 		if err != nil {
 			return err
 		}
@@ -131,6 +136,16 @@ func (s *Service) flush(ctx context.Context, carrier string, payload []byte) err
 		}
 		return s.pass(ctx, tx, &due.Plan{}, incomplete)
 	})
+}
+
+// excusedUntil is the end of a part's wait if our own downtime has put that off, or else zero.
+func (s *Service) excusedUntil(carrier string, received time.Time) time.Time {
+	if outages := s.life.Node.View().Outages; len(outages) > 0 && outages[len(outages)-1].To.After(received) {
+		if p := s.life.Routes.Load().Profile(carrier); p != nil {
+			return outages.After(received, p.Inbound.PartsTimeout)
+		}
+	}
+	return time.Time{}
 }
 
 // pass keeps each message and tells its number's owner, if it has one.

@@ -14,6 +14,7 @@ import (
 	"gatewayd/internal/db/dbtest"
 	"gatewayd/internal/lifecycle"
 	"gatewayd/internal/testenv"
+	"gatewayd/routing"
 	"gatewayd/smpp/text"
 )
 
@@ -78,13 +79,41 @@ func TestIncompleteMessagesArePassedOn(t *testing.T) {
 	hear(t, s, 7, 1, "\x00b") // another message with the same reference
 	expectKept(t, d, "a false")
 
+	flushBooked(t, s)
+	expectKept(t, d, "a false", "b false")
+}
+
+func TestOurOwnDowntimeDoesNotCountAgainstAMissingPart(t *testing.T) {
+	d := dbtest.New(t)
+	s := newService(t, d, "only")
+	profile := &carriers.Profile{Name: "acme", Inbound: carriers.InboundRules{PartsTimeout: time.Millisecond}}
+	s.life.Routes.Store(routing.NewTable([]routing.Carrier{{Profile: profile}}))
+	hear(t, s, 7, 1, "\x00a")
+	d.MustExec(`INSERT INTO outages VALUES (now() - interval '1 hour', now() + interval '1 hour')`)
+	if err := s.life.Node.Beat(t.Context(), cluster.Report{}, func(*cluster.View) {}); err != nil {
+		t.Fatal(err)
+	}
+	flushBooked(t, s)
+	expectKept(t, d)
+
+	d.MustExec(`DELETE FROM outages`)
+	if err := s.life.Node.Beat(t.Context(), cluster.Report{}, func(*cluster.View) {}); err != nil {
+		t.Fatal(err)
+	}
+	flushBooked(t, s)
+	expectKept(t, d, "a false")
+}
+
+// flushBooked does the flushes that are booked, whenever they are due.
+func flushBooked(t *testing.T, s *Service) {
+	t.Helper()
 	var payload []byte
-	err := d.GetContext(t.Context(), &payload, `SELECT string_agg(payload, '') FROM due WHERE kind = $1`, string(flushKind))
+	err := s.life.DB.GetContext(t.Context(), &payload, `
+		WITH taken AS (DELETE FROM due WHERE kind = $1 RETURNING payload) SELECT string_agg(payload, '') FROM taken`, string(flushKind))
 	if err == nil {
 		err = s.flush(t.Context(), "acme", payload)
 	}
 	if err != nil {
 		t.Fatal(err)
 	}
-	expectKept(t, d, "a false", "b false")
 }
