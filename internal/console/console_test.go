@@ -11,6 +11,7 @@ import (
 	"gatewayd/internal/message"
 	"gatewayd/internal/operator"
 	"gatewayd/internal/ops"
+	"gatewayd/routing"
 	"gatewayd/smpp"
 )
 
@@ -80,6 +81,8 @@ func (s *site) taint() (pages []string) {
 		VALUES ('unknown_account', $1, $1, $1, $1, '', '', $2)`, tainted, []byte(code))
 	by := ops.Actor{Who: "ann", Why: tainted}
 	_, err = ops.Pause(s.Context(), s.db, by, ops.Target{Kind: "account", Name: "shop"}, 0)
+	s.must(err)
+	_, err = ops.ForceRoute(s.Context(), s.db, by, routing.Forced{Carrier: "spare", Prefix: number}, 0)
 	s.must(err)
 	capture, err := ops.StartCapture(s.Context(), s.db, by, ops.CaptureOrder{Carrier: "acme"})
 	s.must(err)
