@@ -57,18 +57,29 @@ func (r Stored) parcel(class string) parcel {
 }
 
 // takeStored fails while the account is paused, which makes its lane look again every few seconds.
+// A pause holds a request for no longer than its class's usual validity. Then it is taken in all the
+// same, as a rule to expire, so that neither the line nor an otp's text stays for ever.
 func (s *Service) takeStored(ctx context.Context, key string, payload []byte) error {
-	class, accountName, _ := strings.Cut(key, ".")
-	if s.Jams.Full(accountName) {
-		return ErrPaused
+	className, accountName, _ := strings.Cut(key, ".")
+	class, err := message.ParseClass(className)
+	if err != nil {
+		return err
 	}
+	paused, held := s.Jams.Full(accountName), &due.Unfinished{Cause: ErrPaused}
 	var batch []parcel
 	for line := range bytes.Lines(payload) {
 		var stored Stored
 		if err := json.Unmarshal(line, &stored); err != nil {
 			return err
 		}
-		batch = append(batch, stored.parcel(class))
+		if paused && time.Since(stored.At) < class.DefaultValidity() {
+			held.Items, held.Payload = held.Items+1, append(held.Payload, line...)
+		} else {
+			batch = append(batch, stored.parcel(className))
+		}
 	}
-	return s.take(ctx, &reader{}, batch)
+	if err := s.take(ctx, &reader{}, batch); err != nil || held.Items == 0 {
+		return err
+	}
+	return held
 }
