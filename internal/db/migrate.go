@@ -2,17 +2,30 @@ package db
 
 import (
 	"context"
+	"database/sql"
 	"embed"
+	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"time"
 
+	"github.com/lib/pq"
 	"github.com/pressly/goose/v3"
 	"github.com/pressly/goose/v3/lock"
+
+	"gatewayd/internal/run"
 )
 
 //go:embed migrations/*.sql
 var migrations embed.FS
+
+// SchemaVersion is the number of this program's last migration.
+func SchemaVersion() int64 {
+	files, _ := migrations.ReadDir("migrations")                     // it is embedded, and sorted
+	version, _ := goose.NumericComponent(files[len(files)-1].Name()) // Migrate fails on a bad name
+	return version
+}
 
 // Migrate applies pending migrations and makes the coming days' partitions. Several processes
 // may call it at once.
@@ -21,25 +34,68 @@ func (d *DB) Migrate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := d.Apply(ctx, files); err != nil {
+		return fmt.Errorf("migrating the database: %w", err)
+	}
+	if err := d.CheckSchema(ctx); err != nil {
+		return err
+	}
+	return d.MakePartitions(ctx, time.Now())
+}
+
+// Apply runs the migrations among files that the database lacks, each in one transaction. Traffic
+// queues behind a wait for a table, so a migration that cannot lock one soon steps back and tries again.
+func (d *DB) Apply(ctx context.Context, files fs.FS) error {
 	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 600))
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(goose.DialectPostgres, d.DB.DB, files, goose.WithSessionLocker(locker))
+	provider, err := goose.NewProvider(goose.DialectPostgres, d.DB.DB, files, goose.WithSessionLocker(impatient{locker}))
 	if err != nil {
 		return err
 	}
-	if _, err := provider.Up(ctx); err != nil {
-		return fmt.Errorf("migrating the database: %w", err)
+	for pause := run.NewBackoff(250*time.Millisecond, 3*time.Second); ; {
+		_, err := provider.Up(ctx)
+		if pq.As(err, lockNotAvailable, deadlockDetected) == nil {
+			return err
+		}
+		if pause.Tries()%20 == 3 {
+			slog.WarnContext(ctx, "a migration waits for a table that is in use, as by a report or a backup")
+		}
+		if !pause.Wait(ctx) {
+			return ctx.Err()
+		}
 	}
-	have, known, err := provider.GetVersions(ctx)
+}
+
+const lockNotAvailable, deadlockDetected = "55P03", "40P01"
+
+// impatient limits the lock waits of the session that migrates.
+type impatient struct{ lock.SessionLocker }
+
+func (l impatient) SessionLock(ctx context.Context, conn *sql.Conn) error {
+	if err := l.SessionLocker.SessionLock(ctx, conn); err != nil {
+		return err
+	}
+	_, err := conn.ExecContext(ctx, `SET lock_timeout = '250ms'`)
+	return err
+}
+
+func (l impatient) SessionUnlock(ctx context.Context, conn *sql.Conn) error {
+	_, err := conn.ExecContext(ctx, `RESET lock_timeout`)
+	return errors.Join(err, l.SessionLocker.SessionUnlock(ctx, conn))
+}
+
+// CheckSchema returns a TooNewError if the database is ahead of this program.
+func (d *DB) CheckSchema(ctx context.Context) error {
+	have, err := Column[int64](ctx, d, `SELECT max(version_id) FROM goose_db_version`)
 	if err != nil {
 		return err
 	}
-	if have > known {
-		return &TooNewError{Have: have, Known: known}
+	if known := SchemaVersion(); have[0] > known {
+		return &TooNewError{Have: have[0], Known: known}
 	}
-	return d.MakePartitions(ctx, time.Now())
+	return nil
 }
 
 // TooNewError means that a later gatewayd has migrated the database.
