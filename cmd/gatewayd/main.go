@@ -3,23 +3,29 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/signal"
 	"syscall"
 
 	"github.com/alecthomas/kong"
+	kongcompletion "github.com/jotaen/kong-completion"
 )
 
 type cli struct {
-	Config string `help:"The configuration file." env:"GATEWAYD_CONFIG" default:"gatewayd.yaml" placeholder:"FILE"`
+	Config string `help:"The configuration file." env:"GATEWAYD_CONFIG" default:"${config=gatewayd.yaml}" placeholder:"FILE"`
 
 	Demo    demoCmd    `cmd:"" group:"Running:" help:"Run everything locally, with simulated carriers and some traffic."`
+	Init    initCmd    `cmd:"" group:"Running:" help:"Write a configuration to start from."`
 	Check   checkCmd   `cmd:"" group:"Running:" help:"Validate the configuration and the carrier profiles, offline."`
 	Serve   serveCmd   `cmd:"" group:"Running:" help:"Run the gateway."`
 	Migrate migrateCmd `cmd:"" group:"Running:" help:"Apply pending database migrations."`
 	User    userCmd    `cmd:"" group:"Running:" help:"Add, change and remove the users of the web console."`
 	Version versionCmd `cmd:"" group:"Running:" help:"Print the version."`
+
+	Completion kongcompletion.Completion `cmd:"" group:"Running:" help:"Set up tab completion in bash, zsh or fish."`
 
 	Carrier carrierCmd `cmd:"" group:"Carriers:" help:"Probe, import and reload carrier profiles."`
 	Route   routeCmd   `cmd:"" group:"Carriers:" help:"Explain and force routes, and show and reset route health."`
@@ -65,10 +71,23 @@ func execute() error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	var flags cli
-	command := kong.Parse(&flags, kong.Name("gatewayd"), kong.BindTo(ctx, (*context.Context)(nil)),
+	parser := kong.Must(&flags, kong.Name("gatewayd"), kong.Vars{"config": defaultConfig()}, kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Description("An SMPP gateway. Try it with: gatewayd demo"),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}))
+	kongcompletion.Register(parser) // answers and exits if a shell asks for completions
+	command, err := parser.Parse(os.Args[1:])
+	parser.FatalIfErrorf(err)
 	app := &app{configPath: flags.Config, out: os.Stdout}
 	defer app.close()
 	return command.Run(app)
+}
+
+// defaultConfig is the current folder's file or, if there is none, that of the Debian package.
+func defaultConfig() string {
+	const here, packaged = "gatewayd.yaml", "/etc/gatewayd/gatewayd.yaml"
+	_, errHere := os.Lstat(here)
+	if _, err := os.Lstat(packaged); errors.Is(errHere, fs.ErrNotExist) && !errors.Is(err, fs.ErrNotExist) {
+		return packaged
+	}
+	return here
 }

@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+
+	"gatewayd/internal/db"
 )
 
 type migrateCmd struct{}
@@ -11,6 +13,6 @@ func (migrateCmd) Run(ctx context.Context, app *app) error {
 	if _, err := app.database(ctx); err != nil {
 		return err
 	}
-	_, err := fmt.Fprintln(app.out, "The database is up to date.")
+	_, err := fmt.Fprintf(app.out, "The database is up to date, at schema version %d.\n", db.SchemaVersion())
 	return err
 }

@@ -3,16 +3,15 @@ package main
 import (
 	"fmt"
 	"runtime"
-	"runtime/debug"
+
+	"gatewayd/internal/db"
+	"gatewayd/internal/release"
 )
 
 type versionCmd struct{}
 
 func (versionCmd) Run(app *app) error {
-	version := "(devel)"
-	if build, ok := debug.ReadBuildInfo(); ok {
-		version = build.Main.Version
-	}
-	_, err := fmt.Fprintln(app.out, "gatewayd", version, runtime.Version(), runtime.GOOS+"/"+runtime.GOARCH)
+	_, err := fmt.Fprintf(app.out, "gatewayd %s %s %s/%s, database schema %d\n",
+		release.Version(), runtime.Version(), runtime.GOOS, runtime.GOARCH, db.SchemaVersion())
 	return err
 }

@@ -3,12 +3,12 @@ package daemon
 import (
 	"errors"
 	"runtime"
-	"runtime/debug"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"gatewayd/internal/release"
 	"gatewayd/queue"
 )
 
@@ -45,10 +45,6 @@ func newMetrics(d *daemon) *metrics {
 
 func (m *metrics) watchNode() {
 	d := m.d
-	version := "(devel)"
-	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
-		version = build.Main.Version
-	}
 	build := gauge("build_info", "Always 1.", "version", "goversion")
 	ready := gauge("ready", "Whether /readyz answers 200.")
 	database := gauge("database_up", "Whether PostgreSQL answers.")
@@ -56,7 +52,7 @@ func (m *metrics) watchNode() {
 	alarm := gauge("broker_alarm", "Whether RabbitMQ has raised a memory or disk alarm.")
 	invalid := gauge("profiles_invalid", "Whether the last reload of the profiles and rules was refused.")
 	m.collect(func(out series) {
-		out.add(build, 1, version, runtime.Version())
+		out.add(build, 1, release.Version(), runtime.Version())
 		out.add(ready, oneIf(d.ready() == nil))
 		out.add(database, oneIf(d.databaseReady() == nil))
 		out.add(broker, oneIf(d.broker.Ready() == nil))
