@@ -3,6 +3,7 @@ package localenv
 import (
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -113,8 +114,32 @@ func (r *RabbitMQ) AddUser(ctx context.Context, vhostURL, name string) (string, 
 	if err := r.manage(ctx, http.MethodPut, "users/"+name, fmt.Sprintf(`{"password":%q,"tags":""}`, name)); err != nil {
 		return "", err
 	}
-	path := "permissions/" + strings.ReplaceAll(uri.Vhost, "/", "%2F") + "/" + name
-	return uri.String(), r.manage(ctx, http.MethodPut, path, `{"configure":".*","write":".*","read":".*"}`)
+	return uri.String(), r.Permit(ctx, uri.String(), Rights{Configure: ".*", Write: ".*", Read: ".*"})
+}
+
+// Rights are the patterns of `rabbitmqctl set_permissions` or, with an Exchange, of set_topic_permissions.
+type Rights struct {
+	Exchange  string `json:"exchange,omitzero"`
+	Configure string `json:"configure,omitzero"`
+	Write     string `json:"write"`
+	Read      string `json:"read"`
+}
+
+// Permit replaces the rights of a URL's user on its virtual host.
+func (r *RabbitMQ) Permit(ctx context.Context, userURL string, rights Rights) error {
+	uri, err := amqp.ParseURI(userURL)
+	if err != nil {
+		return err
+	}
+	path := "permissions/" + strings.ReplaceAll(uri.Vhost, "/", "%2F") + "/" + uri.Username
+	if rights.Exchange != "" {
+		path = "topic-" + path
+	}
+	body, err := json.Marshal(rights)
+	if err != nil {
+		return err
+	}
+	return r.manage(ctx, http.MethodPut, path, string(body))
 }
 
 // manage calls the management API, which takes milliseconds where rabbitmqctl takes a second.

@@ -67,6 +67,12 @@ func AMQPUser(t testing.TB, vhostURL, name string) string {
 	return url
 }
 
+// Permit replaces the rights of the user of a URL from AMQPUser.
+func Permit(t testing.TB, userURL string, rights localenv.Rights) {
+	t.Helper()
+	check(t, shared(t, sharedRabbitMQ).Permit(t.Context(), userURL, rights))
+}
+
 // OwnPostgres starts a server that the test may kill or freeze. It costs about a second.
 func OwnPostgres(t testing.TB) *localenv.Postgres {
 	t.Helper()
