@@ -3,14 +3,16 @@
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/gatewayd
 LINT_VERSION := v2.15.0
 LINT := $(CACHE)/golangci-lint-$(LINT_VERSION)/golangci-lint
+VULNCHECK_VERSION := v1.10.0
 FUZZTIME ?= 10s
+ARCHS ?= amd64 arm64
 
 # Where there is no root, scripts/install.sh puts these in the cache.
-export PATH := $(PATH):$(CACHE)/gcc/bin:$(CACHE)/nodejs/bin
+export PATH := $(PATH):$(CACHE)/gcc/bin:$(CACHE)/nodejs/bin:$(CACHE)/pika/bin
 # Git refuses to describe a checkout that another user owns, and that would fail the build.
 export GOFLAGS += -buildvcs=false
 
-.PHONY: build run test lint interop browser monitoring bench chaos fuzz deps
+.PHONY: build dist dist-test fixture run test lint vulncheck interop browser monitoring bench chaos fuzz deps
 
 build:
 	go build -o bin/gatewayd ./cmd/gatewayd
@@ -19,11 +21,11 @@ run: deps build
 	@exec bin/gatewayd demo $(ARGS)
 
 test:
-	@scripts/install.sh postgresql rabbitmq cc node curl
+	@scripts/install.sh postgresql rabbitmq cc node curl pika
 	CGO_ENABLED=1 go test -race -count=1 $(ARGS) ./...
 
 lint: $(LINT)
-	go vet -tags browser,interop,monitoring ./...
+	go vet -tags browser,dist,fixture,interop,monitoring ./...
 	$(LINT) run
 
 interop:
@@ -46,8 +48,23 @@ bench:
 chaos: deps
 	go run ./chaos $(ARGS)
 
+vulncheck:
+	@scripts/install.sh curl
+	scripts/vulncheck.sh $(VULNCHECK_VERSION)
+
 fuzz:
 	scripts/fuzz.sh $(FUZZTIME)
+
+dist:
+	@scripts/install.sh dpkg
+	scripts/dist.sh $(ARCHS)
+
+dist-test:
+	@scripts/install.sh postgresql rabbitmq dpkg git
+	scripts/dist-test.sh $(ARGS)
+
+fixture: deps
+	go test -tags fixture -count=1 -run WriteFixture ./e2e
 
 deps:
 	@scripts/install.sh postgresql rabbitmq
