@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [browser, interop, million, monitoring]
+  build-tags: [browser, dist, fixture, interop, million, monitoring]
   relative-path-mode: gomod
 
 linters:

@@ -9,6 +9,11 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/gatewayd
 
 has() { command -v "$1" >/dev/null; }
 
+has_pika() {
+	for python in $(type -ap python3); do "$python" -c 'import pika' 2>/dev/null && return; done
+	return 1
+}
+
 # has_server PROGRAM PREFIX NAME SYSTEM_FOLDER looks where internal/localenv does.
 has_server() {
 	if [[ -n $2 ]]; then
@@ -32,6 +37,9 @@ for need in "$@"; do
 	cc) echo '#include <stdlib.h>' | ${CC:-gcc} -E - >/dev/null 2>&1 || want "gcc libc6-dev" gcc ;;
 	node) { has node && has npm; } || want "nodejs npm" nodejs ;;
 	curl) { has curl && has openssl; } || want "curl openssl" ;;
+	dpkg) has dpkg-deb || want dpkg ;;
+	git) has git || want git ;;
+	pika) has_pika || want python3-pika pika ;;
 	kannel) [[ -x /usr/sbin/bearerbox ]] || want kannel ;;
 	drive_smpp) [[ -x /usr/lib/kannel/test/drive_smpp ]] || want kannel-extras ;;
 	net-smpp) perl -MNet::SMPP -MJSON::PP -MEncode -e 1 2>/dev/null || want "perl libnet-smpp-perl" ;;
