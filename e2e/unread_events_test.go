@@ -3,8 +3,12 @@ package e2e
 import (
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -57,8 +61,15 @@ func TestUnreadEventsPauseOnlyTheirAccount(t *testing.T) {
 	awaitRow(r.Ctx, t, d, `SELECT EXISTS (SELECT FROM due WHERE kind = 'request')
 		AND NOT EXISTS (SELECT FROM requests WHERE request_id IN ('held', 'misspelt'))`)
 
+	r.Check(brokerChannel(t, r.Gateway.AMQP[0]).Publish("sms.submit", "otp", false, false, amqp.Publishing{
+		UserId: "guest", Timestamp: time.Now().Add(2*time.Second - 5*time.Minute),
+		Body: []byte(`{"account": "deaf", "request_id": "code", "to": "+6281234567890", "from": "Shop", "text": "482913"}`),
+	}))
+	awaitRow(r.Ctx, t, d, `SELECT EXISTS (SELECT FROM messages WHERE request_id = 'code' AND state = 'expired' AND body = '')
+		AND NOT EXISTS (SELECT FROM due WHERE kind = 'request' AND key = 'otp.deaf')`)
+
 	events := r.Platform.Collect(r.Ctx, "deaf")
-	r.Check(events.WaitFinals(r.Ctx, sent+2))
+	r.Check(events.WaitFinals(r.Ctx, sent+3))
 	if e := events.Finals()["held"]; e.State != "delivered" {
 		t.Errorf("the held request ended as %+v", e)
 	}
@@ -69,6 +80,39 @@ func TestUnreadEventsPauseOnlyTheirAccount(t *testing.T) {
 		t.Errorf("the carrier got %d submits, want %d", got, sent+2)
 	}
 	awaitRow(r.Ctx, t, d, `SELECT NOT EXISTS (SELECT FROM event_jams)`)
+}
+
+func TestAccountsThatDoWithoutTheirEventQueueAreNotPaused(t *testing.T) {
+	t.Parallel()
+	r := rig.ForTestWith(t, rig.Options{
+		Postgres: testenv.Postgres(t), AMQP: []string{testenv.AMQP(t)}, Config: "events: {queue_cap: 3, max_waiting: 5}",
+	})
+	var posted atomic.Int64
+	endpoint := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { posted.Add(1) }))
+	defer endpoint.Close()
+	r.Carrier(rig.Profile{Name: "acme"}, sim.Habits{})
+	for _, name := range []string{"hooked", "late"} {
+		r.Run("account", "add", name, "--billing", "none", "--amqp-user", "guest")
+	}
+	r.Run("webhook", "set", "hooked", endpoint.URL)
+	node, d := r.Serve(), dbtest.At(t, r.Gateway.Postgres)
+
+	sent := 0
+	r.Check(rig.Until(r.Ctx, func(context.Context) error {
+		sent++
+		r.Send("transactional", upkeepRequest("hooked", fmt.Sprint(sent)), upkeepRequest("late", fmt.Sprint(sent)))
+		if log := node.Log(); !strings.Contains(log, `--no-event-queue" account=hooked`) || !strings.Contains(log, `nobody reads" account=late`) {
+			run.Sleep(r.Ctx, 100*time.Millisecond) // a burst may overshoot the cap
+			return errors.New("the queues have not both overflowed")
+		}
+		return nil
+	}))
+	r.Run("account", "set", "late", "--no-event-queue")
+	awaitRow(r.Ctx, t, d, fmt.Sprint(`SELECT count(*) = `, 2*sent, ` FROM messages WHERE state = 'delivered'`))
+	awaitRow(r.Ctx, t, d, `SELECT NOT EXISTS (SELECT FROM due WHERE kind = 'webhook' OR kind = 'events' AND key LIKE 'late.%')`)
+	if strings.Contains(node.Log(), `nobody reads" account=hooked`) || posted.Load() != int64(sent) {
+		t.Errorf("the account with a webhook was paused, or got %d of its %d events", posted.Load(), sent)
+	}
 }
 
 func TestBundleThatTheBrokerThrowsOutIsDispatchedAgain(t *testing.T) {
