@@ -59,11 +59,13 @@ func stopWithoutServers(p *plant) {
 	p.broker.BlackHole()
 
 	started := time.Now()
-	p.Check(node.Stop())
+	if err := node.Stop(); err == nil || !strings.Contains(err.Error(), "exit status 1") {
+		p.Errorf("an unclean stop ended with %v, want exit status 1", err)
+	}
 	if took := time.Since(started); took > 5*time.Second { // any call that is waited out takes longer
 		p.Errorf("the stop took %v", took)
 	}
-	if !strings.Contains(node.Log(), "outcome could not be stored") && !strings.Contains(node.Log(), "shutdown_timeout has passed") {
+	if !strings.Contains(node.Log(), "the stop was not clean") {
 		p.Error("the log does not say that the stop was unclean")
 	}
 	p.database.Cut()

@@ -4,6 +4,7 @@ package daemon
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 	"sync"
@@ -35,6 +36,8 @@ const (
 	exitTime  = 100 * time.Millisecond
 )
 
+var errUncleanStop = errors.New("the stop was not clean, so the next node takes over as after a crash")
+
 type daemon struct {
 	cfg      *config.Config
 	log      *slog.Logger
@@ -61,6 +64,7 @@ type daemon struct {
 
 // Run is the gateway. It waits for PostgreSQL and RabbitMQ for as long as they are away, rereads
 // the profiles on each signal from reload, and stops within shutdown_timeout when ctx ends.
+// A stop that could not record all its work is an error.
 func Run(ctx context.Context, cfg *config.Config, log *slog.Logger, reload <-chan os.Signal) error {
 	slog.SetDefault(log)
 	d := &daemon{cfg: cfg, log: log, broker: queue.New(cfg.AMQP.URL.Reveal(), log)}
@@ -79,8 +83,7 @@ func Run(ctx context.Context, cfg *config.Config, log *slog.Logger, reload <-cha
 	case err := <-stopped:
 		return err
 	case <-time.After(cfg.ShutdownTimeout - exitTime):
-		log.ErrorContext(ctx, "shutdown_timeout has passed; the next node takes over as after a crash")
-		return nil
+		return fmt.Errorf("%w: shutdown_timeout has passed", errUncleanStop)
 	}
 }
 
@@ -102,8 +105,7 @@ func (d *daemon) run(ctx context.Context, reload <-chan os.Signal) error {
 		}
 		return err
 	}
-	d.serve(ctx, reload)
-	return nil
+	return d.serve(ctx, reload)
 }
 
 func (d *daemon) open() (err error) {
@@ -149,7 +151,7 @@ func (d *daemon) start(ctx context.Context, name string) error {
 }
 
 // serve runs the services until ctx ends, and then stops them in the order of a message's way.
-func (d *daemon) serve(ctx context.Context, reload <-chan os.Signal) {
+func (d *daemon) serve(ctx context.Context, reload <-chan os.Signal) error {
 	patience, giveUp := context.WithCancel(context.WithoutCancel(ctx))
 	defer giveUp()
 	taking, recording, working, beating := newStage(ctx), newStage(ctx), newStage(ctx), newStage(ctx)
@@ -208,8 +210,9 @@ func (d *daemon) serve(ctx context.Context, reload <-chan os.Signal) {
 	working.stop()
 	beating.stop()
 	if err := d.node.Leave(patience); err != nil {
-		d.log.WarnContext(ctx, "could not hand the binds over; other nodes take them when the lease ends", "err", err)
+		return fmt.Errorf("%w: PostgreSQL: %w", errUncleanStop, err)
 	}
+	return nil
 }
 
 // stage is services that stop together, when told to and not before.
