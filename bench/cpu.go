@@ -35,9 +35,9 @@ func (p processes) usage() (u usage, err error) {
 	return u, err
 }
 
-func (u usage) perMessage(before usage, messages int) usage {
+func (u usage) per(before usage, count int) usage {
 	for part := range u {
-		u[part] = (u[part] - before[part]) / time.Duration(messages)
+		u[part] = (u[part] - before[part]) / time.Duration(count)
 	}
 	return u
 }
@@ -80,11 +80,37 @@ func awaitQuiet(ctx context.Context, roots []int) error {
 			return err
 		}
 		last = used
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(step):
+		if err := pause(ctx, step); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(d):
+		return nil
+	}
+}
+
+// memory is resident memory, in megabytes of a million bytes.
+type memory struct{ now, peak float64 }
+
+func (p processes) gatewayMemory() (m memory, err error) {
+	for _, pid := range p[cpuGateway] {
+		process, err := procfs.NewProc(pid)
+		if err != nil {
+			return m, err
+		}
+		status, err := process.NewStatus()
+		if err != nil {
+			return m, err
+		}
+		m.now += float64(status.VmRSS) / 1e6
+		m.peak += float64(status.VmHWM) / 1e6
+	}
+	return m, nil
 }

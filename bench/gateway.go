@@ -23,40 +23,43 @@ func mustAmount(s string) money.Amount {
 	return amount
 }
 
-// gateway is one `gatewayd serve` with a database, a virtual host and a prepaid account of its own.
-// Apart from binds and window, its settings are the defaults.
+// gateway is one `gatewayd serve` with a database, a virtual host and prepaid accounts of its own.
+// Apart from what its scenario names, its settings are the defaults.
 type gateway struct {
 	*rig.Gateway
 	lab  *lab
 	node *rig.Node
 }
 
-func startGateway(ctx context.Context, l *lab, name, carrier string, accountFlags ...string) (*gateway, error) {
-	if err := l.startServers(ctx); err != nil {
-		return nil, err
-	}
-	database, err := l.postgres.CreateDatabase(ctx, name)
+// newGateway has a profile for each of the row's carriers. It has no account and does not run yet.
+func newGateway(ctx context.Context, r *row, config string) (*gateway, error) {
+	l := r.lab
+	database, err := l.postgres.CreateDatabase(ctx, r.name)
 	if err != nil {
 		return nil, err
 	}
-	vhost, err := l.broker.AddVhost(ctx, name)
+	vhost, err := l.broker.AddVhost(ctx, r.name)
 	if err != nil {
 		return nil, err
 	}
 	g := &gateway{lab: l}
-	g.Gateway, err = rig.New(rig.Options{Binary: l.binary, Dir: filepath.Join(l.dir, name), Postgres: database, AMQP: []string{vhost}})
+	g.Gateway, err = rig.New(rig.Options{
+		Binary: l.binary, Dir: filepath.Join(l.dir, r.name), Postgres: database, AMQP: []string{vhost}, Config: config,
+	})
 	if err != nil {
 		return nil, err
 	}
-	limits := []string{"binds: " + strconv.Itoa(binds), "window: " + strconv.Itoa(window)}
-	if err := g.WriteProfile(rig.Profile{Name: "carrier", Address: carrier, SMPP: limits}); err != nil {
-		return nil, err
+	limits := []string{"binds: " + strconv.Itoa(r.network.binds), "window: " + strconv.Itoa(r.network.window)}
+	for i, carrier := range r.carriers {
+		profile := rig.Profile{Name: carrierName(i), Address: carrier.Addr(), SMPP: limits, Extra: r.network.profile}
+		if err := g.WriteProfile(profile); err != nil {
+			return nil, err
+		}
 	}
-	if err := g.AddAccount(ctx, rig.Account{Name: account, Price: price, Credit: credit, Flags: accountFlags}); err != nil {
-		return nil, err
-	}
-	return g, g.serve(ctx, name)
+	return g, nil
 }
+
+func carrierName(i int) string { return fmt.Sprint("carrier", i+1) }
 
 func (g *gateway) serve(ctx context.Context, name string) (err error) {
 	if dir := g.lab.CPUProfile; dir != "" {
@@ -79,11 +82,16 @@ func (g *gateway) processes() processes {
 	return processes{cpuGateway: {g.node.PID()}, cpuPostgres: {g.lab.postgres.PID()}, cpuBroker: {g.lab.broker.PID()}}
 }
 
-func (g *gateway) verify(ctx context.Context, sent int) error {
-	funds, err := g.Funds(ctx, account)
-	if want := credit - price*money.Amount(sent); err == nil && (funds.Balance != want || funds.Frozen != 0) {
-		err = fmt.Errorf("after %d messages the balance is %s with %s frozen, but should be %s with none",
-			sent, funds.Balance, funds.Frozen, want)
+// verify checks that each account has paid exactly what it owes.
+func (g *gateway) verify(ctx context.Context, owed map[string]money.Amount) error {
+	for name, amount := range owed {
+		funds, err := g.Funds(ctx, name)
+		if err != nil {
+			return err
+		}
+		if want := credit - amount; funds.Balance != want || funds.Frozen != 0 {
+			return fmt.Errorf("the balance of %s is %s with %s frozen, but should be %s with none", name, funds.Balance, funds.Frozen, want)
+		}
 	}
-	return err
+	return nil
 }

@@ -2,34 +2,30 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"strings"
 )
 
 // campaignClient hands each round over as a file, and consumes events. Loading the file is on the clock.
 type campaignClient struct{ *amqpClient }
 
-func startCampaign(ctx context.Context, l *lab, name, carrier string) (system, error) {
-	consumer, err := amqpGateway{batch: 100}.start(ctx, l, name, carrier)
+func startCampaign(ctx context.Context, r *row) (system, error) {
+	consumer, err := amqpGateway{batch: 100}.start(ctx, r)
 	if err != nil {
 		return nil, err
 	}
 	c := campaignClient{consumer.(*amqpClient)}
-	file, err := c.WriteFile("shipped.yaml", "name: shipped\ntext: "+text+"\n")
+	file, err := c.g.WriteFile("shipped.yaml", "name: shipped\ntext: "+text+"\n")
 	if err == nil {
-		_, err = c.Run(ctx, "template", "add", "--account", account, "--approve", file)
+		_, err = c.g.Run(ctx, "template", "add", "--account", account, "--approve", file)
 	}
 	return c, err
 }
 
-func (c campaignClient) prepare(_ context.Context, t *tally) (func(context.Context) error, error) {
-	file, err := c.WriteFile("recipients.csv", strings.Join(t.numbers(), "\n"))
+func (c campaignClient) prepare(_ context.Context, orders []order) (sendFunc, error) {
+	file, err := c.g.WriteFile("recipients.csv", strings.Join(numbersOf(orders), "\n"))
 	return func(ctx context.Context) error {
-		_, err := c.Run(ctx, "campaign", "add", fmt.Sprint("from", t.first), file,
+		_, err := c.g.Run(ctx, "campaign", "add", "from"+orders[0].to, file,
 			"--account", account, "--template", "shipped", "--from", sender, "--class", "transactional")
-		if err != nil {
-			return err
-		}
-		return c.collect(ctx, t)
+		return err
 	}, err
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"log/slog"
@@ -14,6 +15,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"gatewayd/internal/message"
+	"gatewayd/internal/money"
+	"gatewayd/internal/rig"
 	"gatewayd/queue"
 )
 
@@ -22,6 +25,7 @@ const (
 	messagesPerWait = 500 // that one publisher has unconfirmed
 	eventPrefetch   = 4000
 	eventsPerAck    = 500
+	ackInterval     = 250 * time.Millisecond
 )
 
 // amqpGateway is a scenario in which a platform publishes requests and consumes events.
@@ -30,30 +34,44 @@ type amqpGateway struct {
 }
 
 type amqpClient struct {
-	*gateway
 	amqpGateway
+	g       *gateway
 	broker  *queue.Broker
-	events  <-chan queue.Delivery
-	charged string
+	tallies *tallies
+	turns   chan struct{} // an entry for each publisher at work, over all rounds under way
 }
 
-func (s amqpGateway) start(ctx context.Context, l *lab, name, carrier string) (system, error) {
-	var flags []string
-	if s.batch > 1 {
-		flags = []string{"--event-batch", strconv.Itoa(s.batch)}
-	}
-	g, err := startGateway(ctx, l, name, carrier, flags...)
+func (s amqpGateway) start(ctx context.Context, r *row) (system, error) {
+	g, err := newGateway(ctx, r, "")
 	if err != nil {
 		return nil, err
 	}
+	flags := []string{"--event-batch", strconv.Itoa(s.batch)}
+	if err := g.AddAccount(ctx, rig.Account{Name: account, Price: price, Credit: credit, Flags: flags}); err != nil {
+		return nil, err
+	}
+	return s.serve(ctx, r, g, account)
+}
+
+// serve starts the gateway and a client that reads these accounts' events.
+func (s amqpGateway) serve(ctx context.Context, r *row, g *gateway, accounts ...string) (*amqpClient, error) {
+	if err := g.serve(ctx, r.name); err != nil {
+		return nil, err
+	}
 	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
-	c := &amqpClient{gateway: g, amqpGateway: s, broker: queue.New(g.AMQP, log), charged: price.String()}
-	l.background(c.broker.Run)
-	consuming, stop := context.WithCancel(ctx)
-	l.onCloseDo(stop)
-	c.events = c.broker.Consume(consuming, queue.EventsQueue(account), eventPrefetch)
+	c := &amqpClient{amqpGateway: s, g: g, broker: queue.New(g.AMQP, log), tallies: &r.tallies, turns: make(chan struct{}, publishers)}
+	r.lab.background(c.broker.Run)
+	for _, name := range accounts {
+		r.lab.background(func(ctx context.Context) error {
+			c.collect(c.broker.Consume(ctx, queue.EventsQueue(name), eventPrefetch))
+			return nil
+		})
+	}
 	return c, g.node.Await(ctx, c.connected)
 }
+
+func (c *amqpClient) gateway() *gateway    { return c.g }
+func (c *amqpClient) processes() processes { return c.g.processes() }
 
 // connected publishes to no queue, which works once the client has its connection.
 func (c *amqpClient) connected(ctx context.Context) error {
@@ -63,37 +81,42 @@ func (c *amqpClient) connected(ctx context.Context) error {
 	return err
 }
 
-func (c *amqpClient) prepare(_ context.Context, t *tally) (func(context.Context) error, error) {
-	var requests []queue.Publishing
-	user := queue.User(c.AMQP[0])
-	for numbers := range slices.Chunk(t.numbers(), c.batch) {
-		requests = append(requests, queue.Publishing{
-			Exchange: queue.SubmitExchange, Key: message.Transactional.String(), UserID: user, Body: encodeRequest(`"account":"`+account+`",`, numbers),
-		})
-	}
+func (c *amqpClient) prepare(_ context.Context, orders []order) (sendFunc, error) {
+	requests := c.encode(orders)
 	return func(ctx context.Context) error {
 		workers, ctx := errgroup.WithContext(ctx)
-		next := shareOut(slices.Collect(slices.Chunk(requests, max(messagesPerWait/c.batch, 1))))
-		for range publishers {
+		for chunk := range slices.Chunk(requests, max(messagesPerWait/c.batch, 1)) {
+			if ctx.Err() != nil {
+				break
+			}
+			c.turns <- struct{}{}
 			workers.Go(func() error {
-				for chunk := range next {
-					if _, err := c.broker.Publish(ctx, chunk); err != nil {
-						return err
-					}
-				}
-				return nil
+				defer func() { <-c.turns }()
+				_, err := c.broker.Publish(ctx, chunk)
+				return err
 			})
 		}
-		workers.Go(func() error { return c.collect(ctx, t) })
 		return workers.Wait()
 	}, nil
 }
 
+// encode expects the orders of a batch to share their account and class.
+func (c *amqpClient) encode(orders []order) (requests []queue.Publishing) {
+	user := queue.User(c.g.AMQP[0])
+	for batch := range slices.Chunk(orders, c.batch) {
+		requests = append(requests, queue.Publishing{
+			Exchange: queue.SubmitExchange, Key: batch[0].class.String(), UserID: user,
+			Body: encodeRequest(`"account":"`+batch[0].account+`",`, batch),
+		})
+	}
+	return requests
+}
+
 // encodeRequest gives each message of a batch its own text, as single requests have.
-func encodeRequest(accountField string, numbers []string) []byte {
-	messages := make([]string, len(numbers))
-	for i, number := range numbers {
-		messages[i] = fmt.Sprintf(`"request_id":"order-%s","to":"+%s","text":%q`, number, number, text)
+func encodeRequest(accountField string, orders []order) []byte {
+	messages := make([]string, len(orders))
+	for i, o := range orders {
+		messages[i] = fmt.Sprintf(`"request_id":"%s","to":"+%s","text":%q`, requestID(o.to), o.to, o.text)
 	}
 	fields := messages[0]
 	if len(messages) > 1 {
@@ -102,29 +125,36 @@ func encodeRequest(accountField string, numbers []string) []byte {
 	return fmt.Appendf(nil, `{"version":1,%s"from":%q,%s}`, accountField, sender, fields)
 }
 
-func (c *amqpClient) collect(ctx context.Context, t *tally) error {
-	for ackedAt := t.left.Load(); ackedAt > 0; {
-		var d queue.Delivery
+func requestID(number string) string { return "order-" + number }
+
+// collect reads events until their channel closes.
+func (c *amqpClient) collect(events <-chan queue.Delivery) {
+	var last queue.Delivery
+	unacked := 0
+	for tick := time.Tick(ackInterval); ; {
 		select {
-		case d = <-c.events:
-		case <-ctx.Done():
+		case d, open := <-events:
+			if !open {
+				return
+			}
+			if err := c.read(d.Body); err != nil {
+				c.tallies.fault(fmt.Errorf("unreadable event %q: %w", d.Body, err))
+			}
+			last = d
+			if unacked += c.batch; unacked < eventsPerAck {
+				continue
+			}
+		case <-tick:
 		}
-		if ctx.Err() != nil {
-			return ctx.Err()
-		}
-		if err := c.read(d.Body, t); err != nil {
-			return err
-		}
-		if left := t.left.Load(); left == 0 || ackedAt-left >= eventsPerAck {
-			d.AckThrough()
-			ackedAt = left
+		if unacked > 0 {
+			last.AckThrough()
+			unacked = 0
 		}
 	}
-	return nil
 }
 
-// read takes an event or a batch of them. Any final status but delivered at the price is an error.
-func (c *amqpClient) read(body []byte, t *tally) error {
+// read takes an event or a batch of them.
+func (c *amqpClient) read(body []byte) error {
 	var to, state, charged []byte
 	err := jsonparser.ObjectEach(body, func(key, value []byte, _ jsonparser.ValueType, _ int) error {
 		switch string(key) {
@@ -135,24 +165,22 @@ func (c *amqpClient) read(body []byte, t *tally) error {
 		case "charged":
 			charged = value
 		case "events":
-			return c.readBatch(value, t)
+			return c.readBatch(value)
 		}
 		return nil
 	})
 	if err != nil || state == nil {
 		return err
 	}
-	if string(state) != "delivered" || string(charged) != c.charged {
-		return fmt.Errorf("expected delivered and charged %s, but got %s", c.charged, body)
-	}
-	t.delivered(string(to))
-	return nil
+	amount, err := money.Parse(string(charged))
+	c.tallies.final(bytes.TrimPrefix(to, []byte("+")), outcome{message.State(state), amount})
+	return err
 }
 
-func (c *amqpClient) readBatch(events []byte, t *tally) (failure error) {
+func (c *amqpClient) readBatch(events []byte) (failure error) {
 	_, err := jsonparser.ArrayEach(events, func(event []byte, _ jsonparser.ValueType, _ int, _ error) {
 		if failure == nil {
-			failure = c.read(event, t)
+			failure = c.read(event)
 		}
 	})
 	if err != nil {

@@ -49,8 +49,9 @@ type kannel struct {
 	statuses *statusServer
 }
 
-func startKannel(ctx context.Context, l *lab, name, carrier string) (system, error) {
-	host, port, err := net.SplitHostPort(carrier)
+func startKannel(ctx context.Context, r *row) (system, error) {
+	l := r.lab
+	host, port, err := net.SplitHostPort(r.carriers[0].Addr())
 	if err != nil {
 		return nil, err
 	}
@@ -61,13 +62,13 @@ func startKannel(ctx context.Context, l *lab, name, carrier string) (system, err
 		}
 	}
 	admin, boxes, sendsms := ports[0], ports[1], ports[2]
-	config := filepath.Join(l.dir, name+".conf")
+	config := filepath.Join(l.dir, r.name+".conf")
 	if err := os.WriteFile(config, fmt.Appendf(nil, kannelConfig, admin, boxes, sendsms, binds, window, host, port), 0o600); err != nil {
 		return nil, err
 	}
 
 	k := &kannel{sendsms: localenv.Address(sendsms)}
-	if k.statuses, err = listenForStatuses(); err != nil {
+	if k.statuses, err = listenForStatuses(&r.tallies); err != nil {
 		return nil, err
 	}
 	l.background(k.statuses.run)
@@ -91,5 +92,5 @@ func (k *kannel) startBox(ctx context.Context, l *lab, box, config string, port 
 
 func (k *kannel) processes() processes { return processes{cpuGateway: k.pids} }
 
-// verify has nothing to check: Kannel keeps no books.
-func (k *kannel) verify(context.Context, int) error { return nil }
+// gateway is nil: Kannel keeps no books and stores nothing.
+func (k *kannel) gateway() *gateway { return nil }

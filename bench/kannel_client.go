@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -21,30 +20,26 @@ import (
 
 const httpClients = 64
 
-func (k *kannel) prepare(ctx context.Context, t *tally) (func(context.Context) error, error) {
-	k.statuses.tally.Store(t)
+func (k *kannel) prepare(ctx context.Context, orders []order) (sendFunc, error) {
 	var requests [][]byte
-	for _, number := range t.numbers() {
+	for _, o := range orders {
 		query := url.Values{
-			"username": {"bench"}, "password": {"bench"}, "from": {sender}, "to": {"+" + number}, "text": {text},
-			"dlr-mask": {"3"}, "dlr-url": {"http://" + k.statuses.Addr().String() + "/%d/" + number},
+			"username": {"bench"}, "password": {"bench"}, "from": {sender}, "to": {"+" + o.to}, "text": {o.text},
+			"dlr-mask": {"3"}, "dlr-url": {"http://" + k.statuses.Addr().String() + "/%d/" + o.to},
 		}
 		requests = append(requests, get(k.sendsms, "/cgi-bin/sendsms?"+query.Encode()))
 	}
-	clients, err := connect(ctx, k.sendsms)
+	return prepareHTTP(ctx, k.sendsms, requests)
+}
+
+func prepareHTTP(ctx context.Context, address string, requests [][]byte) (sendFunc, error) {
+	clients, err := connect(ctx, address)
 	return func(ctx context.Context) error {
 		workers, ctx := errgroup.WithContext(ctx)
 		next := shareOut(requests)
 		for _, c := range clients {
 			workers.Go(func() error { return c.sendAll(ctx, next) })
 		}
-		workers.Go(func() error {
-			select {
-			case <-t.complete:
-			case <-ctx.Done():
-			}
-			return nil
-		})
 		return workers.Wait()
 	}, err
 }
@@ -114,12 +109,12 @@ func (c httpClient) call(request []byte, wantStatus int) error {
 // statusServer is the dlr-url. Its paths are /TYPE/NUMBER, and type 1 is delivered.
 type statusServer struct {
 	net.Listener
-	tally atomic.Pointer[tally]
+	tallies *tallies
 }
 
-func listenForStatuses() (*statusServer, error) {
+func listenForStatuses(tallies *tallies) (*statusServer, error) {
 	listener, err := net.Listen("tcp", localenv.Address(0))
-	return &statusServer{Listener: listener}, err
+	return &statusServer{listener, tallies}, err
 }
 
 func (s *statusServer) run(ctx context.Context) error {
@@ -145,7 +140,7 @@ func (s *statusServer) serve(conn net.Conn) {
 			return
 		}
 		if number, ok := strings.CutPrefix(request.URL.Path, "/1/"); ok {
-			s.tally.Load().delivered(number)
+			s.tallies.final([]byte(number), shipped)
 		}
 		if _, err := io.WriteString(conn, "HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n"); err != nil {
 			return

@@ -15,6 +15,7 @@ type lab struct {
 	options
 	dir      string
 	cleanups []func() error
+	findings []finding
 
 	// Set by startServers.
 	binary   string
@@ -46,18 +47,25 @@ func (l *lab) onCloseDo(cleanup func()) {
 	})
 }
 
-func (l *lab) close() (err error) {
-	for _, cleanup := range slices.Backward(l.cleanups) {
+func (l *lab) close() error { return l.closeFrom(0) }
+
+func (l *lab) closeFrom(first int) (err error) {
+	for _, cleanup := range slices.Backward(l.cleanups[first:]) {
 		err = errors.Join(err, cleanup())
 	}
+	l.cleanups = l.cleanups[:first]
 	return err
 }
 
-// startServers builds the gateway and starts PostgreSQL and RabbitMQ, the first time it is called.
+// apart runs work and then stops all that it started, so that it disturbs nothing later.
+func (l *lab) apart(work func() error) error {
+	first := len(l.cleanups)
+	err := work()
+	return errors.Join(err, l.closeFrom(first))
+}
+
+// startServers builds the gateway and starts PostgreSQL and RabbitMQ.
 func (l *lab) startServers(ctx context.Context) (err error) {
-	if l.broker != nil {
-		return nil
-	}
 	if l.binary, err = rig.Build(ctx, l.dir, false); err != nil {
 		return err
 	}

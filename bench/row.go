@@ -6,95 +6,153 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime"
-	"sync/atomic"
 	"time"
 
 	"gatewayd/internal/localenv"
 	"gatewayd/internal/sim"
 )
 
-// row is a running scenario with a carrier of its own.
+// row is a running scenario with carriers of its own.
 type row struct {
 	scenario
-	lab     *lab
-	system  system
-	tally   atomic.Pointer[tally] // of the latest round
-	sent    int
-	results []result
+	lab      *lab
+	carriers []*sim.Carrier
+	system   system
+	traffic  traffic
+	tallies  tallies
+	empty    storage // before the first message
+	results  []result
 }
 
-// result is one round's rate, and the CPU time that a message took.
+// result is one round's segments a second, and the CPU time that a segment took.
 type result struct {
 	rate float64
 	cpu  usage
 }
 
-func startRow(ctx context.Context, l *lab, s scenario) (*row, error) {
-	r := &row{scenario: s, lab: l}
-	r.tally.Store(newTally(0, 0))
-	carrier, err := sim.Listen(localenv.Address(0), sim.Habits{CountOnly: true}, slog.New(slog.DiscardHandler))
-	if err != nil {
+func startRow(ctx context.Context, l *lab, s scenario, warmUp int) (r *row, err error) {
+	fmt.Printf("Starting %s: %s\n", s.name, s.title)
+	r = &row{scenario: s, lab: l, traffic: &plainTraffic{}}
+	r.network.habits.CountOnly, r.network.habits.Seed = true, l.Seed
+	for range s.network.carriers {
+		carrier, err := sim.Listen(localenv.Address(0), r.network.habits, slog.New(slog.DiscardHandler))
+		if err != nil {
+			return nil, err
+		}
+		carrier.OnSubmit(r.submitted)
+		l.background(carrier.Run)
+		r.carriers = append(r.carriers, carrier)
+	}
+	if r.system, err = s.start(ctx, r); err != nil {
 		return nil, err
 	}
-	carrier.OnSubmit(func(s *sim.Submit) { r.tally.Load().submitted(s.To) })
-	l.background(carrier.Run)
-
-	if r.system, err = s.start(ctx, l, s.name, carrier.Addr()); err != nil {
+	if err := r.awaitBinds(ctx); err != nil {
 		return nil, err
 	}
-	binding, cancel := context.WithTimeout(ctx, l.Patience)
-	defer cancel()
-	if record, err := carrier.Wait(binding, func(r sim.Record) bool { return r.Bound == binds }); err != nil {
-		return nil, fmt.Errorf("%d of %d binds came up: %w", record.Bound, binds, err)
+	if g := r.system.gateway(); g != nil {
+		if r.empty, err = g.storage(ctx); err != nil {
+			return nil, err
+		}
 	}
-	_, err = r.measure(ctx, l.WarmUp)
+	_, err = r.measure(ctx, warmUp)
 	return r, err
+}
+
+func (r *row) awaitBinds(ctx context.Context) error {
+	for _, carrier := range r.carriers {
+		binding, cancel := context.WithTimeout(ctx, r.lab.Patience)
+		record, err := carrier.Wait(binding, func(record sim.Record) bool { return record.Bound == r.network.binds })
+		cancel()
+		if err != nil {
+			return fmt.Errorf("%d of a carrier's %d binds came up: %w", record.Bound, r.network.binds, err)
+		}
+	}
+	return nil
+}
+
+// submitted has late receipts sent at once after a round's last submit. Waiting them out would add
+// a fixed idle time to the round, and leaving them out would take their work off the clock.
+func (r *row) submitted(s *sim.Submit) {
+	if last := r.tallies.submitted(s); !last || r.network.habits.ReceiptDelay == 0 {
+		return
+	}
+	prompt := r.network.habits
+	prompt.ReceiptDelay, prompt.ReceiptJitter = 0, 0
+	for _, carrier := range r.carriers {
+		carrier.SetHabits(prompt)
+		carrier.SkipAhead()
+	}
 }
 
 // measure times one round from the first request to the last final status, and then checks it.
 func (r *row) measure(ctx context.Context, messages int) (result, error) {
-	t := newTally(r.sent, messages)
-	send, err := r.system.prepare(ctx, t)
+	t := r.tallies.begin(r.traffic.next(messages))
+	send, err := r.system.prepare(ctx, t.orders)
 	if err != nil {
 		return result{}, err
 	}
-	runtime.GC()
-	if err := awaitQuiet(ctx, r.lab.serverPIDs()); err != nil {
+	if err := r.rest(ctx); err != nil {
 		return result{}, err
 	}
-	if err := r.tally.Swap(t).check(); err != nil {
-		return result{}, fmt.Errorf("after the round before: %w", err)
-	}
-	r.sent += messages
-
-	sending, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	go cancelWhenStalled(sending, t, r.lab.Patience, cancel)
-
 	before, err := r.system.processes().usage()
 	if err != nil {
 		return result{}, err
 	}
 	began := time.Now()
-	err = send(sending)
-	elapsed := time.Since(began)
+	err = r.finish(ctx, t, send)
+	rate := float64(t.segments) / time.Since(began).Seconds()
 	after, usageErr := r.system.processes().usage()
-	if err := errors.Join(err, context.Cause(sending), usageErr, t.check()); err != nil {
+	if err := errors.Join(err, usageErr, r.tallies.settle(t)); err != nil {
 		return result{}, err
 	}
-	return result{float64(messages) / elapsed.Seconds(), after.perMessage(before, messages)}, r.system.verify(ctx, r.sent)
+	if err := r.verify(ctx); err != nil {
+		return result{}, fmt.Errorf("after a round at %.0f segments/s: %w", rate, err)
+	}
+	return result{rate, after.per(before, max(t.segments, 1))}, nil
 }
 
-func cancelWhenStalled(ctx context.Context, t *tally, patience time.Duration, cancel context.CancelCauseFunc) {
-	for {
-		left := t.left.Load()
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(patience):
-			if t.left.Load() == left {
-				cancel(fmt.Errorf("no final status came for %s; --keep keeps the logs", patience))
+// rest gives every round the same start.
+func (r *row) rest(ctx context.Context) error {
+	for _, carrier := range r.carriers {
+		carrier.SetHabits(r.network.habits)
+	}
+	runtime.GC()
+	return awaitQuiet(ctx, r.lab.serverPIDs())
+}
+
+// play sends a round, waits for it and settles it.
+func (r *row) play(ctx context.Context, t *tally, send sendFunc) error {
+	err := r.finish(ctx, t, send)
+	return errors.Join(err, r.tallies.settle(t))
+}
+
+// finish sends and waits for the round's last final status, unless the row stalls.
+func (r *row) finish(ctx context.Context, t *tally, send sendFunc) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	go func() {
+		for seen := r.tallies.finished.Load(); pause(ctx, r.lab.Patience) == nil; {
+			before := seen
+			if seen = r.tallies.finished.Load(); seen == before {
+				cancel(fmt.Errorf("no final status came for %s; --keep keeps the logs", r.lab.Patience))
 			}
 		}
+	}()
+	if err := send(ctx); err != nil {
+		return errors.Join(err, context.Cause(ctx))
 	}
+	select {
+	case <-t.complete:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// verify checks the money, and that no submit has come since. Every round must be settled.
+func (r *row) verify(ctx context.Context) (err error) {
+	if g := r.system.gateway(); g != nil {
+		err = g.verify(ctx, r.tallies.owed)
+	}
+	return errors.Join(err, r.tallies.check())
 }

@@ -2,8 +2,10 @@ package main
 
 import (
 	"context"
-	"slices"
 	"strings"
+	"time"
+
+	"gatewayd/internal/sim"
 )
 
 // What both sides are given.
@@ -14,45 +16,80 @@ const (
 	text   = "Your order has shipped and arrives tomorrow."
 )
 
-// baseline names the scenario that ratios are taken against.
+// baseline names the scenario that most targets are set against.
 const baseline = "kannel"
 
-// scenario is one row of the report. To add one, list it here.
+// scenario is a system with its carriers and its traffic.
 type scenario struct {
 	name, title string
-	// start brings up a system that sends to the carrier at address. It registers what must be
-	// stopped with the lab.
-	start func(ctx context.Context, l *lab, name, address string) (system, error)
+	// start brings up a system that sends to the row's carriers. It registers what must be stopped
+	// with the row's lab, and may replace the row's traffic.
+	start   func(ctx context.Context, r *row) (system, error)
+	network network
+	// The rate should be at least target times that of the scenario named against.
+	target  float64
+	against string
 }
 
-var scenarios = []scenario{
-	{baseline, "Kannel, nothing stored", startKannel},
-	{"single", "gatewayd, one request and one event a message", amqpGateway{batch: 1}.start},
-	{"batched", "gatewayd, requests and events in batches of 100", amqpGateway{batch: 100}.start},
-	{"http", "gatewayd, one HTTP request and one event a message", httpGateway{batch: 1}.start},
-	{"http_batched", "gatewayd, HTTP requests and events in batches of 100", httpGateway{batch: 100}.start},
-	{"campaign", "gatewayd, a campaign's file and events in batches of 100", startCampaign},
+// network describes a scenario's carriers, which are all alike.
+type network struct {
+	carriers, binds, window int
+	habits                  sim.Habits
+	profile                 []string // more lines for each profile
 }
 
-// system is something that sends SMS, with its client.
+var (
+	oneCarrier  = network{carriers: 1, binds: binds, window: window}
+	tenCarriers = network{carriers: 10, binds: 1, window: window, habits: sim.Habits{
+		IDs: "uuid", ReceiptDelay: time.Second, ReceiptJitter: time.Second,
+	}}
+	startSingle = amqpGateway{batch: 1}.start
+)
+
+// rateScenarios take turns, round by round.
+var rateScenarios = []scenario{
+	{baseline, "Kannel, nothing stored", startKannel, oneCarrier, 0, ""},
+	{"single", "one request and one event a message", startSingle, oneCarrier, 2, baseline},
+	{"batched", "requests and events in batches of 100", amqpGateway{batch: 100}.start, oneCarrier, 3.5, baseline},
+	{"http", "one HTTP request and one event a message", httpGateway{batch: 1}.start, oneCarrier, 1.5, baseline},
+	{"http_batched", "HTTP requests and events in batches of 100", httpGateway{batch: 100}.start, oneCarrier, 3, baseline},
+	{"campaign", "a campaign's file, and events in batches of 100", startCampaign, oneCarrier, 3, baseline},
+	{"mix", "a realistic mix, one request and one event a message", startMix, tenCarriers, 0.7, "single"},
+}
+
+// step is a part of the run that has the machine to itself.
+type step struct {
+	name string
+	run  func(context.Context, *lab) error
+}
+
+// laterSteps follow the rates. Idle is last, since it leaves the broker with hundreds of queues.
+var laterSteps = []step{
+	{"latency", measureLatency}, {"otp", measureOTP}, {"window", measureWindow}, {"soak", soak}, {"idle", measureIdle},
+}
+
+// sendFunc hands requests over. It does not wait for their statuses.
+type sendFunc func(context.Context) error
+
+// system is something that sends SMS, with a client that reports final statuses to the row's tallies.
 type system interface {
-	// prepare connects and encodes the requests for t's messages, off the clock. The function that it
-	// returns sends them, reports each final status to t, and ends when t is complete or ctx ends.
-	prepare(ctx context.Context, t *tally) (send func(context.Context) error, err error)
-	// verify checks the system's own books after it has sent this many messages in all.
-	verify(ctx context.Context, sent int) error
+	// prepare connects and encodes the requests, off the clock.
+	prepare(ctx context.Context, orders []order) (sendFunc, error)
+	// gateway is nil if the system is not gatewayd.
+	gateway() *gateway
 	// processes are those whose CPU time counts, with their descendants.
 	processes() processes
 }
 
-func scenarioNames() string {
+func usualScenarios() string {
 	var names []string
-	for _, s := range scenarios {
+	for _, s := range rateScenarios {
 		names = append(names, s.name)
 	}
+	for _, s := range laterSteps {
+		if s.name != "soak" {
+			names = append(names, s.name)
+		}
+	}
 	return strings.Join(names, ",")
-}
-
-func chosenScenarios(names []string) []scenario {
-	return slices.DeleteFunc(slices.Clone(scenarios), func(s scenario) bool { return !slices.Contains(names, s.name) })
 }

@@ -1,29 +1,49 @@
 package main
 
-import "testing"
+import (
+	"testing"
+
+	"gatewayd/internal/message"
+	"gatewayd/internal/sim"
+)
 
 func TestARoundCountsOnlyIfEachMessageWentOnce(t *testing.T) {
-	const earlier, a, b = "6281200000004", "6281200000005", "6281200000006"
+	t.Parallel()
+	type status struct {
+		to string
+		outcome
+	}
+	short, long1, long2 := sim.Submit{To: "1", Part: 1}, sim.Submit{To: "2", Part: 1}, sim.Submit{To: "2", Part: 2}
+	a, b := status{"1", shipped}, status{"2", outcome{message.Undelivered, 7}}
+	orders := []order{{to: "1", segments: 1, want: a.outcome, cancellable: true}, {to: "2", segments: 2, want: b.outcome}}
+	all := []sim.Submit{short, long1, long2}
 	for name, c := range map[string]struct {
-		submitted, delivered []string
-		ok                   bool
+		submits  []sim.Submit
+		statuses []status
+		ok       bool
 	}{
-		"clean":               {[]string{a, b}, []string{"+" + a, b}, true},
-		"repeated statuses":   {[]string{a, b}, []string{a, a, earlier, b}, true},
-		"a status missing":    {[]string{a, b}, []string{a, a}, false},
-		"sent twice":          {[]string{a, b, a}, []string{a, b}, false},
-		"invented delivery":   {[]string{a}, []string{a, b}, false},
-		"an old one repeated": {[]string{a, b, earlier}, []string{a, b}, false},
+		"clean":                  {all, []status{a, b}, true},
+		"repeated statuses":      {all, []status{a, a, {"9", shipped}, b}, true},
+		"cancelled":              {all[1:], []status{{"1", cancelled}, b}, true},
+		"cancelled but sent":     {all, []status{{"1", cancelled}, b}, false},
+		"a status missing":       {all, []status{a, a}, false},
+		"a status changed":       {all, []status{a, {"2", shipped}, b}, false},
+		"wrong charge":           {all, []status{a, {"2", outcome{message.Undelivered, 8}}}, false},
+		"sent twice":             {[]sim.Submit{short, long1, long2, short}, []status{a, b}, false},
+		"one part for the other": {[]sim.Submit{short, long1, long1}, []status{a, b}, false},
+		"invented delivery":      {all[1:], []status{a, b}, false},
+		"an old one repeated":    {[]sim.Submit{short, long1, long2, {To: "9", Part: 1}}, []status{a, b}, false},
 	} {
-		round := newTally(5, 2)
-		for _, number := range c.submitted {
-			round.submitted(number)
+		var ts tallies
+		round := ts.begin(orders)
+		for _, s := range c.submits {
+			ts.submitted(&s)
 		}
-		for _, number := range c.delivered {
-			round.delivered(number)
+		for _, s := range c.statuses {
+			ts.final([]byte(s.to), s.outcome)
 		}
-		if err := round.check(); (err == nil) != c.ok {
-			t.Errorf("%s: check gave %v", name, err)
+		if err := ts.settle(round); (err == nil) != c.ok {
+			t.Errorf("%s: settle gave %v", name, err)
 		}
 	}
 }

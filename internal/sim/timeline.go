@@ -50,6 +50,18 @@ func (c *Carrier) after(delay time.Duration, do func()) {
 	}
 }
 
+// SkipAhead makes everything that the carrier has put off, such as late receipts, due now.
+func (c *Carrier) SkipAhead() {
+	c.mu.Lock()
+	defer c.unlock()
+	t := &c.timeline
+	for i := range t.actions {
+		t.actions[i].due = time.Time{}
+	}
+	heap.Init(t)
+	t.timer.Reset(0)
+}
+
 func (c *Carrier) runTimeline(ctx context.Context) {
 	t := &c.timeline
 	for {
