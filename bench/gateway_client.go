@@ -58,27 +58,33 @@ func (s amqpGateway) serve(ctx context.Context, r *row, g *gateway, accounts ...
 	if err := g.serve(ctx, r.name); err != nil {
 		return nil, err
 	}
-	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
-	c := &amqpClient{amqpGateway: s, g: g, broker: queue.New(g.AMQP, log), tallies: &r.tallies, turns: make(chan struct{}, publishers)}
-	r.lab.background(c.broker.Run)
+	broker, err := g.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c := &amqpClient{amqpGateway: s, g: g, broker: broker, tallies: &r.tallies, turns: make(chan struct{}, publishers)}
 	for _, name := range accounts {
 		r.lab.background(func(ctx context.Context) error {
 			c.collect(c.broker.Consume(ctx, queue.EventsQueue(name), eventPrefetch))
 			return nil
 		})
 	}
-	return c, g.node.Await(ctx, c.connected)
+	return c, nil
 }
 
 func (c *amqpClient) gateway() *gateway    { return c.g }
 func (c *amqpClient) processes() processes { return c.g.processes() }
 
-// connected publishes to no queue, which works once the client has its connection.
-func (c *amqpClient) connected(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, time.Second)
-	defer cancel()
-	_, err := c.broker.Publish(ctx, []queue.Publishing{{}})
-	return err
+// connect gives a client its own connections to the gateway's broker.
+func (g *gateway) connect(ctx context.Context) (*queue.Broker, error) {
+	broker := queue.New(g.AMQP, slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})))
+	g.lab.background(broker.Run)
+	return broker, g.node.Await(ctx, func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(ctx, time.Second)
+		defer cancel()
+		_, err := broker.Publish(ctx, []queue.Publishing{{}}) // to no queue, which works once it is connected
+		return err
+	})
 }
 
 func (c *amqpClient) prepare(_ context.Context, orders []order) (sendFunc, error) {

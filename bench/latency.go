@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"gatewayd/internal/message"
+	"gatewayd/queue"
 )
 
 func measureLatency(ctx context.Context, l *lab) error {
@@ -24,7 +25,7 @@ func measureLatency(ctx context.Context, l *lab) error {
 	if err := r.rest(ctx); err != nil {
 		return err
 	}
-	delays, err := r.probe(ctx, message.Transactional, gap)
+	delays, err := r.probe(ctx, r.system.(*amqpClient).broker, message.Transactional, gap)
 	if err == nil {
 		err = r.verify(ctx)
 	}
@@ -45,6 +46,11 @@ func measureOTP(ctx context.Context, l *lab) error {
 	if err != nil {
 		return err
 	}
+	// On the flood's connection, an otp would wait behind it before the gateway could see either.
+	otpBroker, err := r.system.gateway().connect(ctx)
+	if err != nil {
+		return err
+	}
 	orders := r.traffic.next(2 * l.Messages)
 	for i := range orders {
 		orders[i].class, orders[i].cancellable = message.Marketing, true
@@ -59,7 +65,7 @@ func measureOTP(ctx context.Context, l *lab) error {
 		both, sending := errgroup.WithContext(ctx)
 		both.Go(func() error { return sendFlood(sending) })
 		both.Go(func() (err error) {
-			delays, err = r.probe(sending, message.OTP, gap)
+			delays, err = r.probe(sending, otpBroker, message.OTP, gap)
 			return err
 		})
 		if err := both.Wait(); err != nil {
@@ -92,7 +98,7 @@ func (r *row) cancelMarketing(ctx context.Context, flood *tally) error {
 
 // probe returns the milliseconds from each publish to its submit_sm. It does not wait for one
 // message before the next, which would hide a stall, and varies the gap so as to follow no timer.
-func (r *row) probe(ctx context.Context, class message.Class, gap time.Duration) ([]float64, error) {
+func (r *row) probe(ctx context.Context, broker *queue.Broker, class message.Class, gap time.Duration) ([]float64, error) {
 	orders := r.traffic.next(max(r.lab.Messages/50, 10))
 	for i := range orders {
 		orders[i].class = class
@@ -104,7 +110,7 @@ func (r *row) probe(ctx context.Context, class message.Class, gap time.Duration)
 		for i := 0; i < len(orders) && pause(ctx, gap/2+rand.N(gap)) == nil; i++ {
 			publishes.Go(func() error {
 				published[i] = time.Now()
-				_, err := c.broker.Publish(ctx, requests[i:i+1])
+				_, err := broker.Publish(ctx, requests[i:i+1])
 				return err
 			})
 		}
