@@ -1,0 +1,15 @@
+# The program alone. Mount its configuration at /etc/gatewayd; see docs/install.md.
+FROM golang:1.26 AS build
+WORKDIR /src
+COPY go.mod go.sum ./
+RUN go mod download
+COPY . .
+ARG VERSION
+RUN CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X gatewayd/internal/release.stamped=$VERSION" -o /gatewayd ./cmd/gatewayd
+
+FROM gcr.io/distroless/static-debian12:nonroot
+COPY --from=build /gatewayd /usr/bin/gatewayd
+ENV GATEWAYD_CONFIG=/etc/gatewayd/gatewayd.yaml
+EXPOSE 8080 8081
+ENTRYPOINT ["/usr/bin/gatewayd"]
+CMD ["serve"]
