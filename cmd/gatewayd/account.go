@@ -6,12 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
-	"os"
 	"strings"
-	"sync"
-	"text/tabwriter"
-	"time"
 
 	"gatewayd/internal/account"
 	"gatewayd/internal/billing"
@@ -35,25 +30,6 @@ type accountCmd struct {
 type accountArg struct {
 	Name string `arg:"" help:"The account's name."`
 	JSON bool   `help:"Print JSON."`
-}
-
-func (a *app) account(ctx context.Context, name string) (*db.DB, *account.Account, error) {
-	d, err := a.database(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	found, err := account.Get(ctx, d, name)
-	return d, found, err
-}
-
-// show prints v as JSON, or else what text writes, with its tab-separated cells lined up.
-func (a *app) show(asJSON bool, v any, text func(io.Writer)) error {
-	if asJSON {
-		return a.printJSON(v)
-	}
-	w := tabwriter.NewWriter(a.out, 0, 0, 2, ' ', 0)
-	text(w)
-	return w.Flush()
 }
 
 // accountSettings are nil unless their flag was given.
@@ -148,47 +124,16 @@ func (c *accountSetCmd) Run(ctx context.Context, app *app) error {
 	if err != nil {
 		return err
 	}
-	if c.EventQueue != nil {
+	switch {
+	case c.EventQueue == nil:
+	case a.EventQueue:
 		declareEventQueue(ctx, app, a)
+	default:
+		if err := unbindEventQueue(ctx, app.cfg.AMQP.URL.Reveal(), a); err != nil {
+			return err
+		}
 	}
 	return showAccount(ctx, app, d, a, c.JSON)
-}
-
-// declareEventQueue lets a platform consume at once. A daemon declares the queue too, so failing here is no error.
-func declareEventQueue(ctx context.Context, app *app, a *account.Account) {
-	if !a.EventQueue {
-		return
-	}
-	cfg, err := app.config()
-	if err == nil {
-		err = declareOnce(ctx, cfg.AMQP.URL.Reveal(), queue.Topology{EventQueues: []string{a.Name}, EventQueueCap: cfg.Events.QueueCap})
-	}
-	if err != nil {
-		fmt.Fprintf(os.Stderr, "The queue %s is left for `gatewayd serve` to declare: %v\n", queue.EventsQueue(a.Name), err)
-	}
-}
-
-// declareOnce gives up at the first failure to connect, where a daemon would keep trying.
-func declareOnce(ctx context.Context, urls []string, t queue.Topology) error {
-	broker := queue.New(urls, slog.New(slog.DiscardHandler))
-	var running sync.WaitGroup
-	defer running.Wait()
-	ctx, stop := context.WithTimeoutCause(ctx, 3*time.Second, errors.New("RabbitMQ did not answer in time"))
-	defer stop()
-	ctx, fail := context.WithCancelCause(ctx)
-	running.Go(func() { fail(broker.Run(ctx)) })
-	running.Go(func() {
-		for ticks := time.Tick(10 * time.Millisecond); ctx.Err() == nil; <-ticks {
-			// Until a dial has failed, the error is the bare ErrNotConnected.
-			if err := broker.Ready(); errors.Is(err, queue.ErrNotConnected) && err.Error() != queue.ErrNotConnected.Error() {
-				fail(err)
-			}
-		}
-	})
-	if err := broker.Declare(ctx, t); err != nil {
-		return cmp.Or(context.Cause(ctx), err)
-	}
-	return nil
 }
 
 type accountView struct {

@@ -6,6 +6,12 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"slices"
+	"text/tabwriter"
+
+	"gatewayd/carriers"
+	"gatewayd/internal/account"
+	"gatewayd/routing"
 
 	"gatewayd/internal/config"
 	"gatewayd/internal/db"
@@ -44,6 +50,19 @@ func (a *app) database(ctx context.Context) (*db.DB, error) {
 	return a.db, a.db.Migrate(ctx)
 }
 
+// profile is nil if the profiles can be read and none has that name.
+func (a *app) profile(name string) (*carriers.Profile, error) {
+	cfg, err := a.config()
+	if err != nil {
+		return nil, err
+	}
+	profiles, err := carriers.LoadDir(cfg.CarriersDir)
+	if i := slices.IndexFunc(profiles, func(p *carriers.Profile) bool { return p.Name == name }); i >= 0 {
+		return profiles[i], nil
+	}
+	return nil, err
+}
+
 // logger follows the configuration if one has been loaded.
 func (a *app) logger() *slog.Logger {
 	if a.cfg == nil {
@@ -67,4 +86,32 @@ func (a *app) close() {
 	if a.db != nil {
 		_ = a.db.Close()
 	}
+}
+
+func (a *app) account(ctx context.Context, name string) (*db.DB, *account.Account, error) {
+	d, err := a.database(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	found, err := account.Get(ctx, d, name)
+	return d, found, err
+}
+
+// show prints v as JSON, or else what text writes, with its tab-separated cells lined up.
+func (a *app) show(asJSON bool, v any, text func(io.Writer)) error {
+	if asJSON {
+		return a.printJSON(v)
+	}
+	w := tabwriter.NewWriter(a.out, 0, 0, 2, ' ', 0)
+	text(w)
+	return w.Flush()
+}
+
+func (a *app) routing(ctx context.Context) (*db.DB, *routing.Files, error) {
+	d, err := a.database(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	files, err := routing.LoadFiles(a.cfg)
+	return d, files, err
 }

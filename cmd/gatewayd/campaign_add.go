@@ -103,7 +103,7 @@ func (c *campaignAddCmd) startTime() (time.Time, error) {
 	if at, err := time.Parse(time.RFC3339, c.At); err == nil || c.At == "" {
 		return at, nil
 	}
-	for _, layout := range []string{"2006-01-02 15:04", "2006-01-02T15:04", time.DateTime, "2006-01-02T15:04:05"} {
+	for _, layout := range clockLayouts {
 		if at, err := time.ParseInLocation(layout, c.At, zone); err == nil && c.Zone != "" {
 			return at, nil
 		}

@@ -10,8 +10,6 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"gatewayd/internal/cluster"
-	"gatewayd/internal/db"
 	"gatewayd/internal/ops"
 )
 
@@ -53,26 +51,4 @@ func (c *republishCmd) Run(ctx context.Context, app *app) error {
 		Events int  `json:"events"`
 		DryRun bool `json:"dry_run"`
 	}{total, c.DryRun}, func(w io.Writer) { fmt.Fprintf(w, "%s %d events for %s.\n", verb, total, a.Name) })
-}
-
-func warnIfStopped(ctx context.Context, d *db.DB) {
-	if nodes, err := cluster.Running(ctx, d); err == nil && nodes == 0 {
-		fmt.Fprintln(os.Stderr, "No gateway is running: this waits in the database until one does.")
-	}
-}
-
-// moment is a time on the command line.
-type moment struct{ at time.Time }
-
-func (m *moment) UnmarshalText(text []byte) (err error) {
-	if ago, err := time.ParseDuration(string(text)); err == nil {
-		m.at = time.Now().Add(-ago.Abs())
-		return nil
-	}
-	for _, layout := range []string{time.RFC3339, time.DateOnly, time.DateTime, "2006-01-02 15:04", "2006-01-02T15:04:05", "2006-01-02T15:04"} {
-		if m.at, err = time.Parse(layout, string(text)); err == nil {
-			return nil
-		}
-	}
-	return fmt.Errorf("%q is not a time: write 2027-01-31, 2027-01-31T09:00 (UTC), 2027-01-31T09:00:00+07:00, or a time ago such as 48h", text)
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,7 +11,6 @@ import (
 	"time"
 	_ "time/tzdata" // --timezone must work in a bare container
 
-	"gatewayd/carriers"
 	"gatewayd/internal/billing"
 	"gatewayd/internal/sheet"
 )
@@ -85,18 +83,6 @@ func (c *ratesImportCmd) format() (f billing.FileFormat, err error) {
 	return f, err
 }
 
-// dateFlag gives the zero time for a flag that was left out.
-func dateFlag(flag, value string, dates sheet.Dates) (time.Time, error) {
-	if value == "" {
-		return time.Time{}, nil
-	}
-	t, err := dates.Parse(value)
-	if err != nil {
-		return t, fmt.Errorf("%s: %q is not a date with one meaning: write it as 2027-04-03 or 2027-04-03T09:00:00+07:00", flag, value)
-	}
-	return t, nil
-}
-
 func (c *ratesImportCmd) Run(ctx context.Context, app *app) error {
 	if c.id().Kind == "" {
 		return errors.New("say whose rates these are: --account NAME, --carrier NAME or --default")
@@ -121,12 +107,8 @@ func (c *ratesImportCmd) Run(ctx context.Context, app *app) error {
 
 // lacksProfile is false if the profiles cannot be read: costs may be imported where their passwords are not set.
 func lacksProfile(app *app, carrier string) bool {
-	cfg, err := app.config()
-	if err != nil {
-		return false
-	}
-	profiles, err := carriers.LoadDir(cfg.CarriersDir)
-	return err == nil && !slices.ContainsFunc(profiles, func(p *carriers.Profile) bool { return p.Name == carrier })
+	p, err := app.profile(carrier)
+	return err == nil && p == nil
 }
 
 const changesShown = 50
@@ -173,81 +155,4 @@ func describeRate(r billing.Row) string {
 		return fmt.Sprintf("%s %s (%s if failed)", r.Price, r.Currency, r.FailedPrice)
 	}
 	return fmt.Sprintf("%s %s", r.Price, r.Currency)
-}
-
-type ratesListCmd struct {
-	sheetChoice
-	At   string `placeholder:"DATE" help:"As at this time (default: now)."`
-	JSON bool   `xor:"format" help:"Print JSON."`
-	CSV  bool   `xor:"format" help:"Print CSV, which can be edited and imported again."`
-}
-
-type listedRate struct {
-	Sheet billing.SheetID `json:"sheet"`
-	billing.Row
-}
-
-func (c *ratesListCmd) Run(ctx context.Context, app *app) error {
-	rates, err := c.read(ctx, app)
-	if err != nil {
-		return err
-	}
-	if c.CSV {
-		return c.writeCSV(app.out, rates)
-	}
-	return app.show(c.JSON, rates, func(w io.Writer) {
-		fmt.Fprintln(w, "SHEET\tDESTINATION\tRATE\tFROM")
-		for _, r := range rates {
-			fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", r.Sheet, r.Destination, describeRate(r.Row), r.From.Format(time.RFC3339))
-		}
-	})
-}
-
-// read includes, for an account, the default sheet that it falls back on.
-func (c *ratesListCmd) read(ctx context.Context, app *app) ([]listedRate, error) {
-	at, err := dateFlag("--at", c.At, sheet.Dates{})
-	if err != nil {
-		return nil, err
-	}
-	d, err := app.database(ctx)
-	if err != nil {
-		return nil, err
-	}
-	ids, err := billing.Sheets(ctx, d)
-	if err != nil {
-		return nil, err
-	}
-	chosen := c.id()
-	ids = slices.DeleteFunc(ids, func(id billing.SheetID) bool {
-		return id != billing.SheetID{Kind: cmp.Or(chosen.Kind, id.Kind), Name: cmp.Or(chosen.Name, id.Name)}
-	})
-	if c.Account != "" && !c.CSV {
-		_, a, err := app.account(ctx, c.Account)
-		if err != nil {
-			return nil, err
-		}
-		ids = append(ids, billing.SheetID{Kind: billing.DefaultPrices, Name: a.Currency})
-	}
-	rates := []listedRate{}
-	for _, id := range ids {
-		rows, err := billing.ListRates(ctx, d, id, cmp.Or(at, time.Now()))
-		if err != nil {
-			return nil, err
-		}
-		for _, row := range rows {
-			rates = append(rates, listedRate{id, row})
-		}
-	}
-	return rates, nil
-}
-
-func (c *ratesListCmd) writeCSV(w io.Writer, rates []listedRate) error {
-	if c.id().Kind == "" {
-		return errors.New("--csv writes one sheet: give --account NAME, --carrier NAME or --default")
-	}
-	rows := make([]billing.Row, len(rates))
-	for i, r := range rates {
-		rows[i] = r.Row
-	}
-	return billing.WriteRates(w, rows)
 }

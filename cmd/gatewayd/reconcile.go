@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"gatewayd/carriers"
 	"gatewayd/internal/billing"
 	"gatewayd/internal/reconcile"
 	"gatewayd/internal/report"
@@ -36,11 +35,11 @@ func (c *reconcileCmd) Run(ctx context.Context, app *app) error {
 	if err != nil {
 		return err
 	}
-	carrier, err := c.carrier(app, invoice)
+	d, err := app.database(ctx)
 	if err != nil {
 		return err
 	}
-	d, err := app.database(ctx)
+	carrier, err := c.carrier(app, invoice)
 	if err != nil {
 		return err
 	}
@@ -81,16 +80,12 @@ func (c *reconcileCmd) read() (*billing.Invoice, report.Period, error) {
 // carrier insists on readable profiles only for --apply, since a profile may give a status its own meaning.
 func (c *reconcileCmd) carrier(app *app, invoice *billing.Invoice) (reconcile.Carrier, error) {
 	carrier := reconcile.Carrier{Name: c.Carrier}
-	cfg, err := app.config()
-	if err != nil {
-		return carrier, err
-	}
-	profiles, err := carriers.LoadDir(cfg.CarriersDir)
+	profile, err := app.profile(c.Carrier)
 	if err != nil && c.Apply {
 		return carrier, fmt.Errorf("--apply reads statuses by the carrier's profile: %w", err)
 	}
-	if i := slices.IndexFunc(profiles, func(p *carriers.Profile) bool { return p.Name == c.Carrier }); i >= 0 {
-		carrier.Rules = profiles[i].Receipts
+	if profile != nil {
+		carrier.Rules = profile.Receipts
 	} else if invoice.HasStatus {
 		invoice.Notes = append(invoice.Notes, fmt.Sprintf("No profile named %q could be read, so statuses have their usual meaning.", c.Carrier))
 	}

@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"gatewayd/internal/account"
 	"gatewayd/internal/billing"
@@ -24,21 +22,6 @@ type reportCmd struct {
 	Traffic   trafficCmd   `cmd:"" help:"Messages, delivery rate, revenue, cost and margin."`
 	Failures  failuresCmd  `cmd:"" help:"The top reasons for failure, and their trend."`
 	Messages  messagesCmd  `cmd:"" help:"One CSV row for each message."`
-}
-
-type periodFlags struct {
-	Month    string `placeholder:"2027-01" help:"The month."`
-	From     string `placeholder:"2027-01-01" help:"Or the first day."`
-	To       string `placeholder:"2027-01-31" help:"The last day, which is included."`
-	Timezone string `default:"UTC" placeholder:"ZONE" help:"The zone of the days, such as Asia/Jakarta (default: UTC)."`
-}
-
-func (f periodFlags) period() (report.Period, error) {
-	zone, err := time.LoadLocation(f.Timezone)
-	if err != nil {
-		return report.Period{}, fmt.Errorf("--timezone: %w", err)
-	}
-	return report.ParsePeriod(f.Month, f.From, f.To, time.Now().In(zone))
 }
 
 type messageChoice struct {
@@ -199,18 +182,4 @@ func headings(by []stats.Dimension) (names []string) {
 		names = append(names, string(d))
 	}
 	return names
-}
-
-func counts[N ~int | ~int64](numbers ...N) (cells []string) {
-	for _, n := range numbers {
-		cells = append(cells, strconv.FormatInt(int64(n), 10))
-	}
-	return cells
-}
-
-func blankZero[N ~int | ~int64](n N) string {
-	if n == 0 {
-		return ""
-	}
-	return counts(n)[0]
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -74,4 +75,18 @@ func (t *table) writeCSV(w io.Writer) error {
 		}
 	}
 	return out.Flush()
+}
+
+func counts[N ~int | ~int64](numbers ...N) (cells []string) {
+	for _, n := range numbers {
+		cells = append(cells, strconv.FormatInt(int64(n), 10))
+	}
+	return cells
+}
+
+func blankZero[N ~int | ~int64](n N) string {
+	if n == 0 {
+		return ""
+	}
+	return counts(n)[0]
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"gatewayd/internal/db"
 	"gatewayd/internal/message"
 	"gatewayd/internal/ops"
 	"gatewayd/internal/phone"
@@ -23,15 +22,6 @@ type routeCmd struct {
 	Reset   routeResetCmd   `cmd:"" help:"Put a carrier's routes back in use, and learn anew what is usual for them."`
 	Force   routeForceCmd   `cmd:"" help:"Give some traffic to one carrier, ahead of all rules."`
 	Unforce routeUnforceCmd `cmd:"" help:"End a forced route. Give the flags that it was forced with."`
-}
-
-func (a *app) routing(ctx context.Context) (*db.DB, *routing.Files, error) {
-	d, err := a.database(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	files, err := routing.LoadFiles(a.cfg)
-	return d, files, err
 }
 
 type routeExplainCmd struct {

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"sync"
+	"time"
+
+	"gatewayd/internal/account"
+	"gatewayd/internal/run"
+	"gatewayd/queue"
+)
+
+// declareEventQueue lets a platform consume at once. A daemon declares the queue too, so failing here is no error.
+func declareEventQueue(ctx context.Context, app *app, a *account.Account) {
+	if !a.EventQueue {
+		return
+	}
+	cfg, err := app.config()
+	if err == nil {
+		err = declareOnce(ctx, cfg.AMQP.URL.Reveal(), queue.Topology{EventQueues: []string{a.Name}, EventQueueCap: cfg.Events.QueueCap})
+	}
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "The queue %s is left for `gatewayd serve` to declare: %v\n", queue.EventsQueue(a.Name), err)
+	}
+}
+
+// declareOnce gives up at the first failure to connect, where a daemon would keep trying.
+func declareOnce(ctx context.Context, urls []string, t queue.Topology) error {
+	broker := queue.New(urls, slog.New(slog.DiscardHandler))
+	var running sync.WaitGroup
+	defer running.Wait()
+	ctx, stop := context.WithTimeoutCause(ctx, 3*time.Second, errors.New("RabbitMQ did not answer in time"))
+	defer stop()
+	ctx, fail := context.WithCancelCause(ctx)
+	running.Go(func() { fail(broker.Run(ctx)) })
+	running.Go(func() {
+		for ticks := time.Tick(10 * time.Millisecond); ctx.Err() == nil; <-ticks {
+			// Until a dial has failed, the error is the bare ErrNotConnected.
+			if err := broker.Ready(); errors.Is(err, queue.ErrNotConnected) && err.Error() != queue.ErrNotConnected.Error() {
+				fail(err)
+			}
+		}
+	})
+	if err := broker.Declare(ctx, t); err != nil {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	return nil
+}
+
+// unbindEventQueue keeps a queue that was turned off from filling up and pausing its account.
+func unbindEventQueue(ctx context.Context, urls []string, a *account.Account) error {
+	run.Sleep(ctx, 2*time.Second) // until every daemon has seen the change, one may bind the queue again
+	if err := queue.UnbindEvents(ctx, urls, a.Name); err != nil {
+		return fmt.Errorf("the settings are saved, but the queue %s still gets events; repeat the command: %w", queue.EventsQueue(a.Name), err)
+	}
+	return nil
+}
