@@ -22,7 +22,7 @@ func settingsOf(t *testing.T, file string) *Settings {
 
 func TestTheManualsFilesAreValid(t *testing.T) {
 	page, err := os.ReadFile("../../docs/policy.md")
-	files := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(page, -1)
+	files := regexp.MustCompile("(?s)```yaml[^\n]*\n(.*?)```").FindAllSubmatch(page, -1)
 	if len(files) == 0 {
 		t.Fatal("no example found:", err)
 	}

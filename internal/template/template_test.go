@@ -21,7 +21,7 @@ func TestRenderTheManualsTemplate(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	shipped, err := read(t, string(regexp.MustCompile("(?s)```yaml\n(.*?)```").FindSubmatch(page)[1]))
+	shipped, err := read(t, string(regexp.MustCompile("(?s)```yaml[^\n]*\n(.*?)```").FindSubmatch(page)[1]))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,0 +1,2 @@
+rules:
+  - {classes: marketing, forbid: casino}
