@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
 	"slices"
 	"time"
 
@@ -73,45 +74,53 @@ type part struct {
 
 func (s *Service) store(ctx context.Context, tx *db.Tx, batch []*carriers.Delivery) error {
 	var plan due.Plan
-	var whole [][]part
-	for _, d := range batch {
+	parts := make([]part, len(batch))
+	var long []origin
+	for i, d := range batch {
 		in := d.Inbound
-		p := part{
+		parts[i] = part{
 			origin{d.Profile.Name, db.Storable(in.From), db.Storable(in.To), int(in.Concat.Reference), in.Concat.Total},
 			in.Concat.Number, in.Alphabet, in.Data, d.At,
 		}
-		if p.total <= 1 {
-			whole = append(whole, []part{p})
-			continue
+		if in.Concat.Total > 1 {
+			long = append(long, parts[i].origin)
+			overdue := d.At.Add(d.Profile.Inbound.PartsTimeout).Truncate(time.Second).Add(time.Second)
+			plan.AddID(flushKind, d.Profile.Name, overdue, message.FirstID(d.At.Add(time.Millisecond)))
 		}
-		ended, err := join(ctx, tx, p)
-		if err != nil {
-			return err
-		}
-		whole = append(whole, ended...)
-		overdue := d.At.Add(d.Profile.Inbound.PartsTimeout).Truncate(time.Second).Add(time.Second)
-		plan.AddID(flushKind, p.carrier, overdue, message.FirstID(d.At.Add(time.Millisecond)))
+	}
+	waiting, err := takeParts(ctx, tx, long)
+	if err != nil {
+		return err
+	}
+	var whole [][]part
+	for _, p := range parts {
+		whole = append(whole, waiting.join(p)...)
+	}
+	if err := putParts(ctx, tx, waiting); err != nil {
+		return err
 	}
 	return s.pass(ctx, tx, &plan, whole)
 }
 
-// join stores a part and returns the messages that it ends: its own if it was the last to come,
+// unfinished holds the parts that have come of each long message.
+type unfinished map[origin][]part
+
+// join adds a part and returns the messages that it ends: its own if it was the last to come,
 // and an earlier, incomplete one that used the same reference.
-func join(ctx context.Context, tx *db.Tx, p part) (ended [][]part, err error) {
-	parts, err := takeParts(ctx, tx, p.origin)
-	if err != nil {
-		return nil, err
-	}
+func (u unfinished) join(p part) (ended [][]part) {
+	parts := u[p.origin]
 	switch i := slices.IndexFunc(parts, func(q part) bool { return q.number == p.number }); {
 	case i < 0:
 		parts = append(parts, p)
 	case !bytes.Equal(parts[i].data, p.data):
 		ended, parts = [][]part{parts}, []part{p}
 	}
-	if len(parts) == p.total {
-		return append(ended, parts), nil
+	if len(parts) >= p.total {
+		delete(u, p.origin)
+		return append(ended, parts)
 	}
-	return ended, putParts(ctx, tx, parts)
+	u[p.origin] = parts
+	return ended
 }
 
 func (s *Service) flush(ctx context.Context, carrier string, payload []byte) error {
@@ -126,15 +135,11 @@ func (s *Service) flush(ctx context.Context, carrier string, payload []byte) err
 		if err != nil {
 			return err
 		}
-		var incomplete [][]part
-		for _, o := range stale {
-			parts, err := takeParts(ctx, tx, o)
-			if err != nil {
-				return err
-			}
-			incomplete = append(incomplete, parts)
+		incomplete, err := takeParts(ctx, tx, stale)
+		if err != nil {
+			return err
 		}
-		return s.pass(ctx, tx, &due.Plan{}, incomplete)
+		return s.pass(ctx, tx, &due.Plan{}, slices.Collect(maps.Values(incomplete)))
 	})
 }
 

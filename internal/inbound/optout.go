@@ -16,6 +16,9 @@ const repliedToWithin = 20
 // heed applies a STOP or START. One to a number that no account owns is for the account that last
 // wrote to the phone from that number.
 func (s *Service) heed(ctx context.Context, tx *db.Tx, m *Message) error {
+	if !s.life.Policy.Get().IsKeyword(m.Text) {
+		return nil
+	}
 	home := ""
 	if owner := s.life.Accounts.Get().ByID(m.Account); owner != nil && strings.HasPrefix(m.From, "0") {
 		home = owner.Country

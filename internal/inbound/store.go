@@ -3,6 +3,8 @@ package inbound
 import (
 	"context"
 	"database/sql"
+	"maps"
+	"slices"
 	"time"
 
 	"gatewayd/internal/account"
@@ -74,32 +76,52 @@ func Latest(ctx context.Context, r db.Runner, accountID int64, limit int) (all [
 // of the last two parts would both see a message as incomplete.
 const lockParts = `SELECT pg_advisory_xact_lock(hashtext('gatewayd inbound parts'))`
 
-func takeParts(ctx context.Context, tx *db.Tx, o origin) (parts []part, err error) {
+// takeParts deletes the stored parts of some messages, and returns them.
+func takeParts(ctx context.Context, tx *db.Tx, origins []origin) (unfinished, error) {
+	taken := unfinished{}
+	if len(origins) == 0 {
+		return taken, nil
+	}
 	if err := tx.Run(ctx, lockParts); err != nil {
 		return nil, err
 	}
-	err = tx.Each(ctx, `
-		DELETE FROM inbound_parts WHERE (carrier, sender, recipient, reference, total) = ($1, $2, $3, $4, $5)
-		RETURNING number, alphabet, data, received_at`,
+	return taken, tx.Each(ctx, `
+		DELETE FROM inbound_parts WHERE ctid = ANY(ARRAY(
+			SELECT found.ctid FROM unnest($1::text[], $2::text[], $3::text[], $4::int8[], $5::int8[]) o(c, s, r, ref, n), LATERAL (
+				SELECT ctid FROM inbound_parts WHERE (carrier, sender, recipient, reference, total) = (c, s, r, ref, n) OFFSET 0) found))
+		RETURNING carrier, sender, recipient, reference, total, number, alphabet, data, received_at`,
 		func(rows *sql.Rows) error {
-			p := part{origin: o}
-			err := rows.Scan(&p.number, &p.alphabet, &p.data, &p.at)
-			parts = append(parts, p)
+			var p part
+			err := rows.Scan(&p.carrier, &p.from, &p.to, &p.reference, &p.total, &p.number, &p.alphabet, &p.data, &p.at)
+			taken[p.origin] = append(taken[p.origin], p)
 			return err
-		}, o.carrier, o.from, o.to, o.reference, o.total)
-	return parts, err
+		}, originArrays(origins, func(o origin) origin { return o })...)
 }
 
-func putParts(ctx context.Context, tx *db.Tx, parts []part) error {
-	o := parts[0].origin
+func originArrays[T any](rows []T, of func(T) origin) []any {
+	return []any{
+		db.Texts(rows, func(row T) string { return of(row).carrier }),
+		db.Texts(rows, func(row T) string { return of(row).from }),
+		db.Texts(rows, func(row T) string { return of(row).to }),
+		db.Int8s(rows, func(row T) int { return of(row).reference }),
+		db.Int8s(rows, func(row T) int { return of(row).total }),
+	}
+}
+
+func putParts(ctx context.Context, tx *db.Tx, waiting unfinished) error {
+	parts := slices.Concat(slices.Collect(maps.Values(waiting))...)
+	if len(parts) == 0 {
+		return nil
+	}
 	return tx.Run(ctx, `
 		INSERT INTO inbound_parts (carrier, sender, recipient, reference, total, number, alphabet, data, received_at)
-		SELECT $1, $2, $3, $4, $5, unnest($6::int8[]), unnest($7::int8[]), unnest($8::bytea[]), unnest($9::timestamptz[])`,
-		o.carrier, o.from, o.to, o.reference, o.total,
-		db.Int8s(parts, func(p part) int { return p.number }),
-		db.Int8s(parts, func(p part) text.Alphabet { return p.alphabet }),
-		db.Byteas(parts, func(p part) []byte { return p.data }),
-		db.Times(parts, func(p part) time.Time { return p.at }))
+		SELECT unnest($1::text[]), unnest($2::text[]), unnest($3::text[]), unnest($4::int8[]), unnest($5::int8[]),
+			unnest($6::int8[]), unnest($7::int8[]), unnest($8::bytea[]), unnest($9::timestamptz[])`,
+		append(originArrays(parts, func(p part) origin { return p.origin }),
+			db.Int8s(parts, func(p part) int { return p.number }),
+			db.Int8s(parts, func(p part) text.Alphabet { return p.alphabet }),
+			db.Byteas(parts, func(p part) []byte { return p.data }),
+			db.Times(parts, func(p part) time.Time { return p.at }))...)
 }
 
 func staleOrigins(ctx context.Context, tx *db.Tx, carrier string, before time.Time) (stale []origin, err error) {

@@ -30,13 +30,14 @@ func refuse(reason message.Reason, format string, args ...any) *Refusal {
 // Book is the policy of every account at one moment. It never changes.
 type Book struct {
 	settings map[int64]*Settings
-	usual    *Settings     // of an account without a file
-	inUse    map[List]bool // lists with entries, as far as operators have added them
+	usual    *Settings       // of an account without a file
+	inUse    map[List]bool   // lists with entries, as far as operators have added them
+	keywords map[string]bool // the stop and start words of all accounts
 }
 
 // Load reads all policy files, and notes which lists have entries.
 func Load(ctx context.Context, d *db.DB) (*Book, error) {
-	b := &Book{settings: map[int64]*Settings{}, usual: &Settings{}}
+	b := &Book{settings: map[int64]*Settings{}, usual: &Settings{}, keywords: map[string]bool{}}
 	if err := parse("defaults", "", b.usual); err != nil {
 		return nil, err
 	}
@@ -57,6 +58,10 @@ func Load(ctx context.Context, d *db.DB) (*Book, error) {
 	})
 	if err != nil {
 		return nil, err
+	}
+	b.noteKeywords(b.usual)
+	for _, s := range b.settings {
+		b.noteKeywords(s)
 	}
 	b.inUse, err = listsInUse(ctx, d)
 	return b, err

@@ -127,6 +127,18 @@ func (b *Book) Listed(ctx context.Context, r db.Runner, ms []*message.Message) (
 	return listed, err
 }
 
+// IsKeyword reports whether Heed would act on a reply for any account.
+func (b *Book) IsKeyword(reply string) bool { return b.keywords[keyword(reply)] }
+
+func (b *Book) noteKeywords(s *Settings) {
+	for _, word := range slices.Concat(s.StopWords, s.StartWords) {
+		b.keywords[keyword(word)] = true
+	}
+}
+
+// keyword is alike for all that says takes for the same word.
+func keyword(s string) string { return strings.ToUpper(strings.ToLower(bare(s))) }
+
 // Heed opts a number out of an account's marketing, or in again, if its reply is one of the
 // account's words for that. A START does not undo an opt-out that is newer than it.
 func (b *Book) Heed(ctx context.Context, tx *db.Tx, account int64, digits, reply string, at time.Time) error {

@@ -60,6 +60,8 @@ CREATE TABLE traffic_rolled_up PARTITION OF traffic DEFAULT WITH (fillfactor = 8
 CREATE TABLE traffic_frontier (rolled_until timestamptz NOT NULL);
 INSERT INTO traffic_frontier VALUES (date_trunc('hour', now(), 'UTC'));
 
+CREATE INDEX inbound_by_owner ON inbound (coalesce(account_id, 0), id);
+
 -- Running totals of the entries of kind charge, so that a statement need not add them up.
 ALTER TABLE balances ADD total_charges bigint NOT NULL DEFAULT 0, ADD total_messages bigint NOT NULL DEFAULT 0;
 ALTER TABLE ledger ADD total_charges bigint NOT NULL DEFAULT 0, ADD total_messages bigint NOT NULL DEFAULT 0,
