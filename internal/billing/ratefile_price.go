@@ -54,6 +54,9 @@ var priceWithCurrency = regexp.MustCompile(`^(?:([A-Za-z]{3}|Rp|[A-Z]{0,2}\p{Sc}
 
 // splitPrice parts "€0.04" or "0.04 EUR".
 func splitPrice(cell string) (number, currency string) {
+	if strings.Trim(cell, "0123456789.,") == "" { // the usual case, and the pattern is slow
+		return cell, ""
+	}
 	if m := priceWithCurrency.FindStringSubmatch(cell); m != nil {
 		return m[2] + m[3], m[1] + m[4]
 	}

@@ -170,6 +170,9 @@ func (m matcher) spelling(records []billing.Record) func(string) string {
 		if hits > most {
 			best, most = spell, hits
 		}
+		if most == len(records) {
+			break
+		}
 	}
 	return best
 }

@@ -45,7 +45,8 @@ func eachSent(ctx context.Context, d *db.DB, carrier string, from, until time.Ti
 		FROM messages m LEFT JOIN rates r ON r.id = cost_rate
 		LEFT JOIN (
 			SELECT message_id, array_agg(carrier_id) AS ids, array_agg(part) AS id_parts FROM attempts
-			WHERE carrier = $1 AND outcome = 'accepted' AND sent_at >= $2::timestamptz - interval '3 days' GROUP BY message_id) a ON a.message_id = m.id
+			WHERE carrier = $1 AND outcome = 'accepted' AND sent_at >= $2::timestamptz - interval '3 days'
+				AND sent_at < $3::timestamptz + interval '3 days' GROUP BY message_id) a ON a.message_id = m.id
 		WHERE carrier = $1 AND claimed_at >= $2 AND claimed_at < $3 AND m.id < $4 ORDER BY m.id`,
 		func(rows *sql.Rows) error {
 			var s sent

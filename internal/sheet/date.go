@@ -54,6 +54,9 @@ func (d *Dates) Learn(cell string) {
 // Parse reads a date with an optional time and offset, or a spreadsheet's count of days.
 func (d *Dates) Parse(cell string) (time.Time, error) {
 	zone := cmp.Or(d.Zone, time.UTC)
+	if t, ok := parseISO(cell, zone); ok {
+		return t, nil
+	}
 	if serialDate.MatchString(cell) {
 		days, _ := strconv.ParseFloat(cell, 64)
 		t, err := excelize.ExcelDateToTime(days, d.date1904)
@@ -78,6 +81,19 @@ func (d *Dates) Parse(cell string) (time.Time, error) {
 		}
 	}
 	return time.Time{}, fmt.Errorf("%.40q is not a date: write it as 2027-04-03 or 2027-04-03T09:00:00+07:00", cell)
+}
+
+// parseISO is a short way for the dates that programs write, of which a file may have a million.
+func parseISO(cell string, zone *time.Location) (time.Time, bool) {
+	layout := time.RFC3339
+	switch len(cell) {
+	case len(time.DateOnly):
+		layout = time.DateOnly
+	case len(time.DateTime):
+		layout = time.DateTime
+	}
+	t, err := time.ParseInLocation(layout, cell, zone)
+	return t, err == nil
 }
 
 // layouts lists the ways in which date may be read.

@@ -38,6 +38,10 @@ func numberPattern(point, group string) *regexp.Regexp {
 
 // possibleMarks lists the decimal marks with which s is a number.
 func possibleMarks(s string) (possible []string) {
+	// Most prices start with a zero or have no three decimals, so their one mark cannot group thousands.
+	if i := strings.IndexAny(s, ".,"); i > 0 && len(s) <= 30 && isDigits(s[:i]) && isDigits(s[i+1:]) && (s[0] == '0' || len(s)-i != len(".000")) {
+		return []string{s[i : i+1]}
+	}
 	for _, mark := range [...]string{".", ","} {
 		if withMarkOf[mark].MatchString(s) {
 			possible = append(possible, mark)
@@ -45,6 +49,8 @@ func possibleMarks(s string) (possible []string) {
 	}
 	return possible
 }
+
+func isDigits(s string) bool { return strings.Trim(s, "0123456789") == "" }
 
 // Learn notes which marks a cell uses, if it can be read in only one way.
 func (n *Numbers) Learn(cell string) {

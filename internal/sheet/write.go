@@ -15,7 +15,7 @@ var notSafeAsText = regexp.MustCompile(`^\s*[=+\-@]|^[\t\r\n']|^\s*\.?\d[\d\s.,:
 
 // Text is a cell that a spreadsheet shows as it is. Where needed it gets a leading apostrophe, which Code removes.
 func Text(s string) Cell {
-	if notSafeAsText.MatchString(s) {
+	if s != "" && s[0] <= '@' && notSafeAsText.MatchString(s) { // most cells start with a letter, and are spared the pattern
 		s = "'" + s
 	}
 	return Cell{s}
