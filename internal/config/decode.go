@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -135,7 +136,8 @@ func (d *decoder) member(n *yaml.Node, v reflect.Value, f field, key string) {
 	}
 }
 
-var plainKey = regexp.MustCompile(`^[\pL\d_. -]{1,40}$`)
+// plainKey is compiled when needed, since it would add milliseconds to the start of every command.
+var plainKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\d_. -]{1,40}$`) })
 
 const strayValueAdvice = "put a space after each colon, and quote a value that holds a comma"
 
@@ -144,7 +146,7 @@ const strayValueAdvice = "put a space after each colon, and quote a value that h
 func (e entry) mayBeValue(in *yaml.Node) bool { return in.Style&yaml.FlowStyle != 0 && isNull(e.value) }
 
 func (d *decoder) unknownKey(section *yaml.Node, e entry, key string, fields []field, names []string) {
-	if !plainKey.MatchString(e.name) || e.mayBeValue(section) {
+	if !plainKey().MatchString(e.name) || e.mayBeValue(section) {
 		d.failAt(e.line, key, "has a key that is not known: %s", strayValueAdvice)
 		return
 	}
