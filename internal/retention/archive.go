@@ -5,9 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
+	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"gatewayd/internal/billing"
@@ -71,7 +72,7 @@ func (s *Service) archiveDay(ctx context.Context, table string, day db.StoredDay
 	}
 	err = s.walk(ctx, db.Pages{Table: day.Name}, func(p db.Pages) error {
 		var rows []string
-		if err := s.db.SelectContext(ctx, &rows, `SELECT to_jsonb(t)::text FROM `+day.Name+` t WHERE `+p.Where()); err != nil {
+		if err := s.db.SelectContext(ctx, &rows, `SELECT row_to_json(t)::text FROM `+day.Name+` t WHERE `+p.Where()); err != nil {
 			return err
 		}
 		return s.write(file, rows)
@@ -156,23 +157,37 @@ func (s *Service) archiveRows(ctx context.Context, table string, before time.Tim
 
 // write does not count on the erasing of texts having got this far.
 func (s *Service) write(file *file, rows []string) error {
+	var line []byte
+	var in jsontext.Decoder
 	for _, row := range rows {
-		var columns map[string]jsontext.Value
-		if err := json.Unmarshal([]byte(row), &columns); err != nil {
-			return err
+		in.Reset(strings.NewReader(row))
+		_, err := in.ReadToken()
+		for line = append(line[:0], '{'); err == nil && in.PeekKind() != '}'; {
+			line, err = s.appendColumn(line, &in)
 		}
-		if s.keep.Text <= s.keep.ArchiveAfter {
-			for _, name := range textColumns {
-				delete(columns, name)
-			}
+		if err == nil {
+			err = file.writeLine(append(line, '}'))
 		}
-		line, err := json.Marshal(columns, json.Deterministic(true))
 		if err != nil {
-			return err
-		}
-		if err := file.writeLine(line); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// appendColumn copies an object's next member, unless it is a text that is not to be kept.
+func (s *Service) appendColumn(line []byte, in *jsontext.Decoder) ([]byte, error) {
+	name, err := in.ReadValue()
+	if err != nil {
+		return nil, err
+	}
+	if s.keep.Text <= s.keep.ArchiveAfter && slices.Contains(textColumns, string(name[1:len(name)-1])) {
+		return line, in.SkipValue()
+	}
+	if len(line) > len("{") {
+		line = append(line, ',')
+	}
+	line = append(append(line, name...), ':')
+	value, err := in.ReadValue()
+	return append(line, value...), err
 }
