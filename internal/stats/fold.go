@@ -62,9 +62,10 @@ var (
 		{id: 9, spans: spans, keeps: []Dimension{ByCarrier, ByCountry}},
 		{id: 10, spans: spans, keeps: []Dimension{ByAccount, ByCarrier}},
 		{id: 11, spans: spans, keeps: []Dimension{ByAccount, ByCountry}},
-		{id: 12, spans: spans[:1], keeps: dimensions, onlyFailures: true},
-		{id: 13, spans: spans[:2], keeps: []Dimension{ByAccount, ByCarrier, ByCountry}},
-		{id: 14, spans: spans[:1], keeps: []Dimension{ByAccount, ByClass, ByCarrier, ByCountry, ByNetwork}},
+		{id: 12, spans: spans, keeps: []Dimension{ByClass, ByCountry}},
+		{id: 13, spans: spans[:1], keeps: dimensions, onlyFailures: true},
+		{id: 14, spans: spans[:2], keeps: []Dimension{ByAccount, ByCarrier, ByCountry}},
+		{id: 15, spans: spans[:1], keeps: []Dimension{ByAccount, ByClass, ByCarrier, ByCountry, ByNetwork}},
 	}
 )
 

@@ -112,6 +112,7 @@ func BenchmarkMonth(b *testing.B) {
 		"day,carrier,country":     {Cuts: byDay, By: []Dimension{ByCarrier, ByCountry}},
 		"day,account,carrier":     {Cuts: byDay, By: []Dimension{ByAccount, ByCarrier}},
 		"account,network":         {Cuts: whole, By: []Dimension{ByAccount, ByNetwork}},
+		"day,account,network":     {Cuts: byDay, By: []Dimension{ByAccount, ByNetwork}},
 		"day,class,country":       {Cuts: byDay, By: []Dimension{ByClass, ByCountry}},
 		"day,account,country":     {Cuts: byDay, By: []Dimension{ByAccount, ByCountry}},
 	} {
