@@ -1,6 +1,7 @@
 package manual
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -25,16 +26,16 @@ import (
 // configuration and profile keys, reasons, metrics, alerts and commands do.
 func TestPagesNameAllThatExists(t *testing.T) {
 	t.Parallel()
-	httpSection, _ := config.Schema[carriers.Profile]("").Properties.Get("http")
 	names := map[string][]string{
-		"docs/architecture.md":  packages(t),
-		"docs/dead-letters.md":  inSource(t, `(?m)^\t\w+ += "([a-z_]+)"$`, "internal/deadletter"),
-		"docs/development.md":   matches(t, `(?m)^([a-z-]+):`, read(t, "Makefile")),
-		"docs/http-carriers.md": keys(httpSection),
-		"docs/policy.md":        keys(config.Schema[policy.Settings]("")),
-		"docs/routing.md":       keys(config.Schema[routing.Rules]("")),
-		"docs/sending.md":       slices.Concat(requestFields(), inSource(t, `\b[tT]ype[A-Z]\w* += "(\w+)"`, "internal/events", "internal/dispatch")),
-		"docs/templates.md":     keys(config.Schema[template.Template]("")),
+		"docs/architecture.md": packages(t),
+		"docs/dead-letters.md": inSource(t, `(?m)^\t\w+ += "([a-z_]+)"$`, "internal/deadletter"),
+		"docs/development.md":  matches(t, `(?m)^([a-z-]+):`, read(t, "Makefile")),
+		"docs/sending.md":      slices.Concat(requestFields(), inSource(t, `\b[tT]ype[A-Z]\w* += "(\w+)"`, "internal/events", "internal/dispatch")),
+	}
+	for page, schema := range settingsFiles() {
+		for _, key := range keys(schema) {
+			names[page] = append(names[page], key.name)
+		}
 	}
 	for _, page := range Pages(t, root) {
 		code := slices.Clone(page.Spans)
@@ -51,6 +52,28 @@ func TestPagesNameAllThatExists(t *testing.T) {
 	}
 	for page := range names {
 		t.Errorf("there is no %s", page)
+	}
+}
+
+func TestTablesGiveTheDefaults(t *testing.T) {
+	t.Parallel()
+	for page, schema := range settingsFiles() {
+		for _, key := range keys(schema) {
+			row := regexp.MustCompile("(?m)^\\|.*\\b" + key.name + "\\b.*[ `]" + regexp.QuoteMeta(key.fallback) + "[ `)]")
+			if key.fallback != "" && !row.MatchString(read(t, page)) {
+				t.Errorf("%s has no row for %s with its default %s", page, key.name, key.fallback)
+			}
+		}
+	}
+}
+
+func settingsFiles() map[string]*jsonschema.Schema {
+	httpSection, _ := config.Schema[carriers.Profile]("").Properties.Get("http")
+	return map[string]*jsonschema.Schema{
+		"docs/http-carriers.md": httpSection,
+		"docs/policy.md":        config.Schema[policy.Settings](""),
+		"docs/routing.md":       config.Schema[routing.Rules](""),
+		"docs/templates.md":     config.Schema[template.Template](""),
 	}
 }
 
@@ -103,18 +126,25 @@ func packages(t *testing.T) (names []string) {
 	return slices.Compact(names)
 }
 
-// keys lists the last word of every key of a settings file.
-func keys(schema *jsonschema.Schema) (names []string) {
+// key has the last word of a setting's name, and its default.
+type key struct{ name, fallback string }
+
+func keys(schema *jsonschema.Schema) (all []key) {
 	if schema == nil {
 		return nil
 	}
-	for key := schema.Properties.Oldest(); key != nil; key = key.Next() {
-		names = append(append(names, key.Key), keys(key.Value)...)
+	for property := schema.Properties.Oldest(); property != nil; property = property.Next() {
+		k := key{name: property.Key}
+		if property.Value.Default != nil {
+			text, _ := json.Marshal(property.Value.Default) // it is part of a JSON schema
+			k.fallback = strings.Trim(string(text), `"`)
+		}
+		all = append(append(all, k), keys(property.Value)...)
 	}
 	for _, inner := range slices.Concat(schema.AnyOf, schema.OneOf, []*jsonschema.Schema{schema.Items, schema.AdditionalProperties}) {
-		names = append(names, keys(inner)...)
+		all = append(all, keys(inner)...)
 	}
-	return names
+	return all
 }
 
 func requestFields() (names []string) {
