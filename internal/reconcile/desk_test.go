@@ -33,7 +33,7 @@ type desk struct {
 	db    *db.DB
 	nodes [2]*lifecycle.Lifecycle
 	shop  *account.Account
-	// endedWith has the parts as they were when a message ended for good, which fixed its charge.
+	// endedWith has the parts as they were when a message ended for good or had a later receipt, which set its charge.
 	endedWith map[message.ID]message.Parts
 }
 
@@ -150,6 +150,7 @@ func (d *desk) receipt(id message.ID, state message.State) {
 		for part := 1; part <= len(m.Parts); part++ {
 			if m.Parts.State(part).In(message.Open) {
 				b.Received(m, message.Report{Part: part, State: state, Reason: message.Barred})
+				delete(d.endedWith, id)
 				d.noteEnd(m)
 			}
 		}
