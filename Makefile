@@ -12,7 +12,7 @@ export PATH := $(PATH):$(CACHE)/gcc/bin:$(CACHE)/nodejs/bin:$(CACHE)/pika/bin
 # Git refuses to describe a checkout that another user owns, and that would fail the build.
 export GOFLAGS += -buildvcs=false
 
-.PHONY: build dist dist-test fixture run test lint vulncheck interop browser monitoring bench chaos fuzz deps
+.PHONY: build dist dist-test fixture run test lint vulncheck interop browser monitoring bench bench-features chaos fuzz deps
 
 build:
 	go build -o bin/gatewayd ./cmd/gatewayd
@@ -44,6 +44,9 @@ monitoring:
 bench:
 	@scripts/install.sh postgresql rabbitmq kannel
 	go run ./bench $(ARGS)
+
+bench-features: deps
+	go run ./bench/features $(ARGS)
 
 chaos: deps
 	go run ./chaos $(ARGS)
