@@ -40,7 +40,7 @@ type sent struct {
 
 // eachSent streams the messages whose last submit to the carrier was between two times.
 func eachSent(ctx context.Context, d *db.DB, carrier string, from, until time.Time, use func(*sent)) error {
-	return d.Each(ctx, `
+	return d.EachInBulk(ctx, `
 		SELECT m.id, recipient, country, network, claimed_at, state, parts, carrier_segments, cost, coalesce(r.currency, ''), ids, id_parts
 		FROM messages m LEFT JOIN rates r ON r.id = cost_rate
 		LEFT JOIN (

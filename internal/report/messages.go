@@ -36,7 +36,7 @@ func WriteMessages(ctx context.Context, d *db.DB, r Request, w io.Writer) error 
 	// A query a day keeps each snapshot and sort short, however long the export takes.
 	days := r.Days()
 	for i, end := range days[1:] {
-		err := d.Each(ctx, selectRecords, func(rows *sql.Rows) error {
+		err := d.EachInBulk(ctx, selectRecords, func(rows *sql.Rows) error {
 			var m record
 			if err := m.scan(rows); err != nil {
 				return err
@@ -50,14 +50,16 @@ func WriteMessages(ctx context.Context, d *db.DB, r Request, w io.Writer) error 
 	return out.Flush()
 }
 
+// selectRecords materializes, or each of the server's parallel workers would gather all the ids.
 const selectRecords = `
+	WITH s AS MATERIALIZED (
+		SELECT message_id, string_agg(carrier_id, ' ' ORDER BY part) AS ids FROM attempts
+		WHERE message_id >= $1 AND message_id < $2 AND outcome = 'accepted' GROUP BY message_id)
 	SELECT m.id, a.name, request_id, class, sender, recipient, m.country, network, state, reason, changed_at,
 		segments, m.price, charged, a.currency, price_rate, m.carrier, coalesce(ids, ''), carrier_status, carrier_error,
 		parts, carrier_segments, cost, coalesce(r.currency, ''), cost_rate
 	FROM messages m JOIN accounts a ON a.id = account_id LEFT JOIN rates r ON r.id = cost_rate
-	LEFT JOIN (
-		SELECT message_id, string_agg(carrier_id, ' ' ORDER BY part) AS ids FROM attempts
-		WHERE message_id >= $1 AND message_id < $2 AND outcome = 'accepted' GROUP BY message_id) s ON s.message_id = m.id
+	LEFT JOIN s ON s.message_id = m.id
 	WHERE m.id >= $1 AND m.id < $2 AND $3::int8 IN (0, account_id) AND $4::int8 IN (-1, class)
 		AND $5::text IN ('', m.carrier) AND $6::text IN ('', m.country) AND $7::text IN ('', network)
 	ORDER BY m.id`

@@ -1,6 +1,7 @@
 package sheet
 
 import (
+	"bufio"
 	"encoding/csv"
 	"io"
 	"regexp"
@@ -32,7 +33,7 @@ type Writer struct {
 
 // NewWriter starts a file with its header.
 func NewWriter(w io.Writer, header ...string) (*Writer, error) {
-	writer := &Writer{csv: csv.NewWriter(w)}
+	writer := &Writer{csv: csv.NewWriter(bufio.NewWriterSize(w, 64<<10))} // csv adopts this buffer, and flushes it
 	return writer, writer.csv.Write(header)
 }
 

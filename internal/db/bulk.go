@@ -1,0 +1,17 @@
+package db
+
+import (
+	"context"
+	"database/sql"
+)
+
+// EachInBulk is Each for a query that joins whole days of rows. The planner may take a day that is
+// new or filtered for nearly empty, and the nested loop that it would then choose is quadratic.
+func (d *DB) EachInBulk(ctx context.Context, query string, scan func(*sql.Rows) error, args ...any) error {
+	return d.Tx(ctx, func(tx *Tx) error {
+		if _, err := tx.ExecContext(ctx, `SET LOCAL enable_nestloop = off; SET LOCAL jit = off; SET LOCAL work_mem = '64MB'`); err != nil {
+			return err
+		}
+		return tx.Each(ctx, query, scan, args...)
+	})
+}
