@@ -10,6 +10,7 @@ const (
 	leadTime     = 2 * time.Second
 	shortestLead = 20 // messages
 	longestLead  = 5000
+	quickStart   = 5 // leads that are added when one proves far too short
 	// catchUp is the most lost time that a run makes up for.
 	catchUp = 2 * Interval
 )
@@ -31,10 +32,13 @@ func (p *progress) noteTaken(n int, now time.Time) {
 	p.Taken, p.TakenAt = p.lately(now)+float64(max(n, 0)), now
 }
 
+// lead is how many messages may be waiting.
+func (p *progress) lead(now time.Time) int { return min(shortestLead+int(p.lately(now)), longestLead) }
+
 // room is how many more messages may be taken in now.
 func (c *Campaign) room(now time.Time) int {
 	p := &c.progress
-	room := min(shortestLead+int(p.lately(now)), longestLead) - c.Funnel.Waiting
+	room := p.lead(now) - c.Funnel.Waiting
 	if c.Rate == 0 {
 		return room
 	}

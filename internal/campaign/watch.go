@@ -89,6 +89,7 @@ func (c *Campaign) look(ctx context.Context, tx *db.Tx, life *lifecycle.Lifecycl
 	if err != nil {
 		return err
 	}
+	waited, lead := c.Funnel.Waiting, c.progress.lead(now)
 	for _, b := range batches {
 		difference, err := b.recount(ctx, tx, now)
 		if err != nil {
@@ -100,6 +101,9 @@ func (c *Campaign) look(ctx context.Context, tx *db.Tx, life *lifecycle.Lifecycl
 		} else if err := c.addToEarlierRun(ctx, tx, b.run, difference); err != nil {
 			return err
 		}
+	}
+	if waited >= lead && c.Funnel.Waiting == 0 { // a whole lead went between two looks, so carriers can take far more
+		c.progress.noteTaken(quickStart*waited, now)
 	}
 	return nil
 }

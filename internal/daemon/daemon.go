@@ -139,7 +139,8 @@ func (d *daemon) start(ctx context.Context, name string) error {
 	}
 	d.intake, d.dispatch = intake.New(d.life), dispatch.New(d.life, d.broker)
 	d.receipts, d.inbound = receipts.New(d.life), inbound.New(d.life)
-	d.life.Due.Handle(events.Kind, (&events.Publisher{Broker: d.broker, Accounts: d.life.Accounts, DB: d.db}).Publish)
+	publisher := &events.Publisher{Broker: d.broker, Accounts: d.life.Accounts, DB: d.db}
+	d.life.Due.HandleInBulk(events.Kind, publisher.Publish, func(string) bool { return true })
 	d.startWebhooks()
 	d.fleet = carriers.NewFleet(gateway{d.dispatch, d}, d.log)
 	d.binds = newBinds(d.life, d.fleet, d.profiles)

@@ -25,6 +25,8 @@ const (
 	prefetch = 256
 )
 
+var urgentLanes = lifecycle.DispatchKey("", message.OTP)
+
 // Service is safe for concurrent use.
 type Service struct {
 	life      *lifecycle.Lifecycle
@@ -39,7 +41,7 @@ type Service struct {
 func New(life *lifecycle.Lifecycle, broker *queue.Broker) *Service {
 	s := &Service{life: life, broker: broker, turn: rerouteTurn}
 	s.reference.Store(rand.Uint32())
-	life.Due.Handle(lifecycle.Dispatch, s.publish)
+	life.Due.HandleInBulk(lifecycle.Dispatch, s.publish, func(key string) bool { return !strings.HasPrefix(key, urgentLanes) })
 	life.Due.Handle(againKind, s.dispatchAgain)
 	life.Due.Handle(lifecycle.Release, s.release)
 	return s

@@ -56,6 +56,9 @@ type laneState struct{ running, dirty bool }
 type handler struct {
 	do      Handler
 	workers chan struct{}
+
+	gatherer run.Gatherer
+	patient  func(key string) bool // nil: no lane is
 }
 
 // New is for the given node, or 0 in a process that leaves its work to the daemons.
@@ -65,7 +68,13 @@ func New(d *db.DB, node int64) *Table {
 
 // Handle must be called before Run.
 func (t *Table) Handle(kind Kind, h Handler) {
-	t.handlers[kind] = handler{h, make(chan struct{}, workersPerKind)}
+	t.HandleInBulk(kind, h, nil)
+}
+
+// HandleInBulk is Handle for work that every message causes. Under load, a lane whose key is
+// patient waits some milliseconds between steps, so that they are fewer and larger.
+func (t *Table) HandleInBulk(kind Kind, h Handler, patient func(key string) bool) {
+	t.handlers[kind] = handler{h, make(chan struct{}, workersPerKind), run.NewGatherer(), patient}
 }
 
 func (t *Table) wake(l lane) {
@@ -159,10 +168,12 @@ func (t *Table) rescue(ctx context.Context) error {
 func (t *Table) work(ctx, finishing context.Context, l lane, h handler) {
 	for t.stillDirty(l) {
 		for pause, more := run.NewBackoff(50*time.Millisecond, 2*time.Second), true; more; {
+			var items int
 			var err error
 			h.workers <- struct{}{}
+			started := time.Now()
 			if ctx.Err() == nil {
-				more, err = t.step(finishing, l, h.do)
+				items, more, err = t.step(finishing, l, h.do)
 			}
 			<-h.workers
 			if ctx.Err() != nil {
@@ -173,6 +184,8 @@ func (t *Table) work(ctx, finishing context.Context, l lane, h handler) {
 					slog.WarnContext(ctx, "work is held up; trying again", "kind", l.kind, "key", l.key, "err", err)
 				}
 				more = pause.Wait(ctx)
+			} else if !more && h.patient != nil && h.patient(l.key) {
+				h.gatherer.Pause(ctx, started, items)
 			}
 		}
 	}
@@ -191,12 +204,11 @@ func (t *Table) stillDirty(l lane) bool {
 	return true
 }
 
-// step does the lane's oldest rows, and reports whether more were waiting.
-func (t *Table) step(ctx context.Context, l lane, do Handler) (more bool, err error) {
+// step does the lane's oldest rows, and reports their items and whether more were waiting.
+func (t *Table) step(ctx context.Context, l lane, do Handler) (items int, more bool, err error) {
 	const rowLimit = 200
 	var ids []int64
 	var payload []byte
-	items := 0
 	err = t.db.Each(context.WithoutCancel(ctx), `
 		SELECT id, items, payload FROM (
 			SELECT id, items, payload, sum(items) OVER (ORDER BY id) - items AS before FROM (
@@ -212,18 +224,18 @@ func (t *Table) step(ctx context.Context, l lane, do Handler) (more bool, err er
 			return err
 		}, t.node, string(l.kind), l.key, rowLimit, maxItems)
 	if err != nil || len(ids) == 0 {
-		return false, err
+		return 0, false, err
 	}
 	err = do(ctx, l.key, payload)
 	if left, ok := errors.AsType[*Unfinished](err); ok && left.Items < items {
-		return true, errors.Join(err, t.strikeOff(ctx, `
+		return items, true, errors.Join(err, t.strikeOff(ctx, `
 			WITH done AS (DELETE FROM due WHERE id = ANY($1::int8[]))
 			UPDATE due SET items = $3, payload = $4 WHERE id = $2`, db.IDs(ids[1:]), ids[0], left.Items, left.Payload))
 	}
 	if err != nil {
-		return true, err
+		return items, true, err
 	}
-	return len(ids) == rowLimit || items >= maxItems, t.strikeOff(ctx, `DELETE FROM due WHERE id = ANY($1::int8[])`, db.IDs(ids))
+	return items, len(ids) == rowLimit || items >= maxItems, t.strikeOff(ctx, `DELETE FROM due WHERE id = ANY($1::int8[])`, db.IDs(ids))
 }
 
 // strikeOff waits for a database that is away, so that its outage does not have work done again.

@@ -19,10 +19,6 @@ const (
 	// batchLimit bounds a transaction, and so how long another class can wait for an account's balance.
 	batchLimit = 1000
 	batchBytes = 256 << 10
-	// A transaction and its bundle cost as much as some twenty messages. So once a batch of
-	// busyBatch shows that there is load, the next gets busyInterval to grow, unless it is otp.
-	busyBatch    = 16
-	busyInterval = 40 * time.Millisecond
 )
 
 // Consume takes in the requests of a submit queue, or files those of the dead queue, until ctx
@@ -38,6 +34,7 @@ func (s *Service) Consume(ctx context.Context, broker *queue.Broker, name string
 		}
 	}()
 	var r reader
+	gatherer := run.NewGatherer()
 	for {
 		var batch []parcel
 		select {
@@ -55,8 +52,8 @@ func (s *Service) Consume(ctx context.Context, broker *queue.Broker, name string
 			return
 		}
 		batch[len(batch)-1].AckThrough()
-		if len(batch) >= busyBatch && size < batchBytes && len(deliveries) < batchLimit && name != queue.SubmitQueue(message.OTP) {
-			run.Sleep(ctx, busyInterval-time.Since(started))
+		if size < batchBytes && len(deliveries) < batchLimit && name != queue.SubmitQueue(message.OTP) {
+			gatherer.Pause(ctx, started, len(batch))
 		}
 	}
 }

@@ -4,6 +4,9 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+	"time"
+
+	"gatewayd/internal/run"
 )
 
 // lane lets the callers of one class share transactions: whoever comes during one joins the next.
@@ -12,7 +15,17 @@ type lane struct {
 	mu      sync.Mutex
 	waiting []*call
 	busy    bool
+
+	expected int        // callers that the next transaction waits for
+	joined   run.Signal // raised when they are there
 }
+
+// returnTime is how long a transaction waits for the callers of the one before. Those who send
+// one request after another come straight back, and would otherwise go in ever smaller groups.
+const (
+	returnTime = 3 * time.Millisecond
+	crowd      = 8 // fewer callers are not worth a wait
+)
 
 type call struct {
 	ctx      context.Context
@@ -30,6 +43,9 @@ func (l *lane) share(ctx context.Context, requests []*request, commit committer)
 	if !l.busy {
 		l.busy = true
 		go l.drain(commit)
+	}
+	if len(l.waiting) == l.expected {
+		l.joined.Raise()
 	}
 	l.mu.Unlock()
 	select {
@@ -49,10 +65,27 @@ func (l *lane) drain(commit committer) {
 		ctx, release := whileAnyWaits(calls)
 		err := commit(ctx, requests)
 		release()
+		awaited := len(calls) >= crowd && len(requests) < batchLimit
+		if awaited {
+			l.expect(len(calls))
+		}
 		for _, c := range calls {
 			c.done <- err
 		}
+		if awaited {
+			select {
+			case <-l.joined:
+			case <-time.After(returnTime):
+			}
+		}
 	}
+}
+
+// expect has joined raised once n more callers wait.
+func (l *lane) expect(n int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.expected, l.joined = len(l.waiting)+n, run.NewSignal()
 }
 
 // next takes a transaction's worth of the calls that still wait. With none, the lane falls idle.
