@@ -78,7 +78,7 @@ func (c *carrier) claimIDs(l *lane, f *feed, p *Profile, ids []message.ID, room 
 		acks []func()
 	)
 	if len(ids) > 0 {
-		jobs, used, err = c.gateway.Claim(c.fleet.ctx, p, ids, room, oversize)
+		jobs, used, err = c.gateway.Claim(c.fleet.ctx, p, l.class, ids, room, oversize)
 	}
 	c.update(func() {
 		now := time.Now()

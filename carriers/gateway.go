@@ -17,7 +17,7 @@ type Gateway interface {
 	// Claim claims from the front of ids until the next message would pass room parts, and says
 	// how many ids it dealt with, claimed or stale. With oversize it takes one message even if
 	// that alone passes room. It blocks while the database is away. On an error nothing is claimed.
-	Claim(ctx context.Context, p *Profile, ids []message.ID, room int, oversize bool) (jobs []Job, used int, err error)
+	Claim(ctx context.Context, p *Profile, class message.Class, ids []message.ID, room int, oversize bool) (jobs []Job, used int, err error)
 
 	// Record never blocks. recorded, which may be nil, runs after the commit. Every claimed part
 	// gets exactly one Submit that is not Throttled, and one more if its answer comes late.

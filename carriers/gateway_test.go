@@ -102,7 +102,7 @@ func (g *memoryGateway) broadcast() {
 	g.changed.Broadcast()
 }
 
-func (g *memoryGateway) Claim(_ context.Context, p *Profile, ids []message.ID, room int, oversize bool) (jobs []Job, used int, _ error) {
+func (g *memoryGateway) Claim(_ context.Context, p *Profile, _ message.Class, ids []message.ID, room int, oversize bool) (jobs []Job, used int, _ error) {
 	time.Sleep(g.dbTime)
 	g.mu.Lock()
 	defer g.mu.Unlock()

@@ -14,7 +14,7 @@ const (
 	// gcPercent trades a few tens of megabytes for fewer collections of the daemon's small heap.
 	gcPercent = 250
 	// usualMemory is where that trade ends. The program's own code comes on top of it.
-	usualMemory = 85 << 20
+	usualMemory = 100 << 20
 )
 
 // tuneMemory sets the garbage collector's pace, unless the environment has. The limit follows

@@ -29,7 +29,7 @@ func (c *twoCarriers) column(query string) []int64 {
 func (c *twoCarriers) claimAll() int {
 	ids, err := db.Column[message.ID](c.Context(), c.life.DB, `SELECT id FROM messages ORDER BY id`)
 	c.must(err)
-	jobs, used, err := c.Claim(c.Context(), c.profiles[0], ids, len(ids), false)
+	jobs, used, err := c.Claim(c.Context(), c.profiles[0], message.Transactional, ids, len(ids), false)
 	if c.must(err); used != len(ids) {
 		c.Fatalf("the claim dealt with %d of %d hints, so the rest would block the lane", used, len(ids))
 	}

@@ -3,7 +3,6 @@ package due
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"log/slog"
 	"maps"
 	"slices"
@@ -41,6 +40,8 @@ type Table struct {
 	node     int64
 	handlers map[Kind]handler
 	woken    run.Signal
+	reads    run.Group[*portion]
+	deletes  run.Group[int64]
 
 	mu    sync.Mutex
 	lanes map[lane]*laneState // those with work or a worker
@@ -63,7 +64,10 @@ type handler struct {
 
 // New is for the given node, or 0 in a process that leaves its work to the daemons.
 func New(d *db.DB, node int64) *Table {
-	return &Table{db: d, node: node, handlers: map[Kind]handler{}, woken: run.NewSignal(), lanes: map[lane]*laneState{}}
+	t := &Table{db: d, node: node, handlers: map[Kind]handler{}, woken: run.NewSignal(), lanes: map[lane]*laneState{}}
+	t.reads.Do, t.reads.Limit = t.read, lanesAtOnce
+	t.deletes.Do, t.deletes.Limit = t.delete, lanesAtOnce*rowLimit
+	return t
 }
 
 // Handle must be called before Run.
@@ -202,45 +206,4 @@ func (t *Table) stillDirty(l lane) bool {
 	}
 	state.dirty = false
 	return true
-}
-
-// step does the lane's oldest rows, and reports their items and whether more were waiting.
-func (t *Table) step(ctx context.Context, l lane, do Handler) (items int, more bool, err error) {
-	const rowLimit = 200
-	var ids []int64
-	var payload []byte
-	err = t.db.Each(context.WithoutCancel(ctx), `
-		SELECT id, items, payload FROM (
-			SELECT id, items, payload, sum(items) OVER (ORDER BY id) - items AS before FROM (
-				SELECT id, items, payload FROM due
-				WHERE node <> 0 AND node = $1 AND kind = $2 AND key = $3 ORDER BY id LIMIT $4) oldest) counted
-		WHERE before < $5`,
-		func(rows *sql.Rows) error {
-			var id int64
-			var n int
-			var part sql.RawBytes
-			err := rows.Scan(&id, &n, &part)
-			ids, items, payload = append(ids, id), items+n, append(payload, part...)
-			return err
-		}, t.node, string(l.kind), l.key, rowLimit, maxItems)
-	if err != nil || len(ids) == 0 {
-		return 0, false, err
-	}
-	err = do(ctx, l.key, payload)
-	if left, ok := errors.AsType[*Unfinished](err); ok && left.Items < items {
-		return items, true, errors.Join(err, t.strikeOff(ctx, `
-			WITH done AS (DELETE FROM due WHERE id = ANY($1::int8[]))
-			UPDATE due SET items = $3, payload = $4 WHERE id = $2`, db.IDs(ids[1:]), ids[0], left.Items, left.Payload))
-	}
-	if err != nil {
-		return items, true, err
-	}
-	return items, len(ids) == rowLimit || items >= maxItems, t.strikeOff(ctx, `DELETE FROM due WHERE id = ANY($1::int8[])`, db.IDs(ids))
-}
-
-// strikeOff waits for a database that is away, so that its outage does not have work done again.
-func (t *Table) strikeOff(ctx context.Context, statement string, args ...any) error {
-	return run.Persist(ctx, "strike off due work", func(ctx context.Context) error {
-		return t.db.Run(context.WithoutCancel(ctx), statement, args...)
-	})
 }

@@ -52,7 +52,7 @@ func (s *Service) Consume(ctx context.Context, broker *queue.Broker, name string
 			return
 		}
 		batch[len(batch)-1].AckThrough()
-		if size < batchBytes && len(deliveries) < batchLimit && name != queue.SubmitQueue(message.OTP) {
+		if size < batchBytes && len(deliveries) < batchLimit {
 			gatherer.Pause(ctx, started, len(batch))
 		}
 	}

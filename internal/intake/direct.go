@@ -15,6 +15,9 @@ import (
 	"gatewayd/routing"
 )
 
+// returnTime is about how long a busy client takes to send its next request.
+const returnTime = 5 * time.Millisecond
+
 // ErrPaused is why nothing is taken in for an account for now.
 var ErrPaused = errors.New("the account's intake is paused until its events are read")
 
@@ -68,7 +71,12 @@ func (s *Service) Submit(ctx context.Context, sub Submission) ([]Result, error) 
 		if len(some) == 0 {
 			continue
 		}
-		if err := s.lanes[class].share(ctx, some, s.commit); err != nil {
+		select {
+		case err = <-s.lanes[class].Join(ctx, some...):
+		case <-ctx.Done():
+			err = context.Cause(ctx)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"gatewayd/internal/message"
 	"gatewayd/internal/money"
 	"gatewayd/internal/policy"
+	"gatewayd/internal/run"
 )
 
 // Service is safe for concurrent use.
@@ -29,12 +30,15 @@ type Service struct {
 	Jams events.Jams
 
 	life  *lifecycle.Lifecycle
-	lanes [len(message.Classes)]lane
+	lanes [len(message.Classes)]run.Group[*request] // of those who wait for the answer
 }
 
 // New registers the service's due work.
 func New(life *lifecycle.Lifecycle) *Service {
 	s := &Service{life: life, Counted: func(string, string) {}}
+	for i := range s.lanes {
+		s.lanes[i] = run.Group[*request]{Do: s.commit, Limit: batchLimit, ReturnTime: returnTime}
+	}
 	life.Due.Handle(storedKind, s.takeStored)
 	return s
 }

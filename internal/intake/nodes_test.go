@@ -192,7 +192,7 @@ func (s *shop) flood(n int, want map[string]int, each func(i int) fields) (all [
 // claim lets a node try to send the message, and expects its stored fate after that.
 func (s *shop) claim(node int, m *message.Message, want string) *message.Message {
 	s.Helper()
-	jobs, _, err := s.nodes[node].dispatch.Claim(s.ctx, s.acme, []message.ID{m.ID}, 10, false)
+	jobs, _, err := s.nodes[node].dispatch.Claim(s.ctx, s.acme, m.Class, []message.ID{m.ID}, 10, false)
 	s.must(err)
 	stored, err := lifecycle.Read(s.ctx, shared.admin, []message.ID{m.ID})
 	s.must(err)

@@ -6,11 +6,11 @@ import (
 	"gatewayd/internal/message"
 )
 
-// Gate applies pauses and policy once more to the locked messages that wait for the carrier. Call it before Claimable.
-func (b *Batch) Gate(ctx context.Context, carrier string) error {
+// Gate applies pauses and policy once more to the locked messages that wait for a carrier. Call it before Claimable.
+func (b *Batch) Gate(ctx context.Context) error {
 	waiting := make([]*message.Message, 0, len(b.entries))
 	for i := range b.entries {
-		if m := &b.entries[i].Message; m.State == message.Queued && m.Carrier == carrier && b.Now.Before(m.ExpiresAt) {
+		if m := &b.entries[i].Message; m.State == message.Queued && b.Now.Before(m.ExpiresAt) {
 			waiting = append(waiting, m)
 		}
 	}
