@@ -166,29 +166,10 @@ func (d *daemon) serve(ctx context.Context, reload <-chan os.Signal) error {
 		return nil
 	})
 	select {
-	case <-d.binds.joined:
+	case <-d.binds.joined: // there are routes from now on
+		d.startServices(patience, reload, taking, recording, working)
 	case <-ctx.Done():
 	}
-	working.start(d.life.Due.Run)
-	d.startControls(working)
-	working.every("refresh accounts and rates", refreshInterval, nil, d.life.Refresh)
-	working.every("declare queues", refreshInterval/2, nil, d.declare)
-	recording.start(func(ctx context.Context) { d.receipts.Run(ctx, patience) })
-	recording.start(func(ctx context.Context) { d.inbound.Run(ctx, patience) })
-	for _, class := range message.Classes {
-		taking.start(func(ctx context.Context) { d.intake.Consume(ctx, d.broker, queue.SubmitQueue(class)) })
-	}
-	taking.start(func(ctx context.Context) { d.intake.Consume(ctx, d.broker, queue.DeadQueue) })
-	taking.start(func(ctx context.Context) { d.profiles.follow(ctx, reload, d.declare, d.binds.wake) })
-	taking.every("notice the reload command", refreshInterval, nil, d.profiles.orders.Refresh)
-	taking.every("review stored receipts", refreshInterval, nil, d.reviewReceipts)
-	taking.every("find lost dispatches", dispatch.LostInterval, nil, d.dispatch.FindLost)
-	d.startRouting(taking)
-	d.metrics.start(taking)
-	d.startPolicy(taking)
-	d.startCampaigns(taking)
-	d.startUpkeep(taking)
-	d.startMoney(taking)
 
 	<-ctx.Done()
 	d.log.InfoContext(ctx, "stopping")
@@ -214,6 +195,29 @@ func (d *daemon) serve(ctx context.Context, reload <-chan os.Signal) error {
 		return fmt.Errorf("%w: PostgreSQL: %w", errUncleanStop, err)
 	}
 	return nil
+}
+
+func (d *daemon) startServices(patience context.Context, reload <-chan os.Signal, taking, recording, working *stage) {
+	working.start(d.life.Due.Run)
+	d.startControls(working)
+	working.every("refresh accounts and rates", refreshInterval, nil, d.life.Refresh)
+	working.every("declare queues", refreshInterval/2, nil, d.declare)
+	recording.start(func(ctx context.Context) { d.receipts.Run(ctx, patience) })
+	recording.start(func(ctx context.Context) { d.inbound.Run(ctx, patience) })
+	for _, class := range message.Classes {
+		taking.start(func(ctx context.Context) { d.intake.Consume(ctx, d.broker, queue.SubmitQueue(class)) })
+	}
+	taking.start(func(ctx context.Context) { d.intake.Consume(ctx, d.broker, queue.DeadQueue) })
+	taking.start(func(ctx context.Context) { d.profiles.follow(ctx, reload, d.declare, d.binds.wake) })
+	taking.every("notice the reload command", refreshInterval, nil, d.profiles.orders.Refresh)
+	taking.every("review stored receipts", refreshInterval, nil, d.reviewReceipts)
+	taking.every("find lost dispatches", dispatch.LostInterval, nil, d.dispatch.FindLost)
+	d.startRouting(taking)
+	d.metrics.start(taking)
+	d.startPolicy(taking)
+	d.startCampaigns(taking)
+	d.startUpkeep(taking)
+	d.startMoney(taking)
 }
 
 // stage is services that stop together, when told to and not before.

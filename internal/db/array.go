@@ -48,6 +48,16 @@ func Int8s[T any, N Integer](rows []T, get func(T) N) []byte {
 	return array(oid.T_int8, rows, 8, func(b []byte, row T) []byte { return appendInt8(b, int64(get(row))) })
 }
 
+// OptionalInt8s is an int8[] with NULL where get reports false.
+func OptionalInt8s[T any, N Integer](rows []T, get func(T) (N, bool)) []byte {
+	return array(oid.T_int8, rows, 8, func(b []byte, row T) []byte {
+		if n, ok := get(row); ok {
+			return appendInt8(b, int64(n))
+		}
+		return appendNull(b)
+	})
+}
+
 // IDs is an int8[] of the values themselves.
 func IDs[N Integer](ids []N) []byte { return Int8s(ids, func(id N) N { return id }) }
 

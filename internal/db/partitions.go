@@ -30,7 +30,7 @@ func timeBound(day time.Time) string { return day.Format("'2006-01-02 00:00:00+0
 // PartitionedTables lists them. A message's page keeps room for its next version, so that a
 // change of state touches no index.
 var PartitionedTables = []PartitionedTable{
-	{"messages", idBound, "WITH (fillfactor = 45)"},
+	{"messages", idBound, "WITH (fillfactor = 47)"},
 	{"attempts", timeBound, ""},
 	{"receipts", idBound, ""},
 }

@@ -56,8 +56,9 @@ func AcceptedUnder(ctx context.Context, r db.Runner, carrier string, keys []int6
 
 // WithCarrierID lists the messages that any carrier accepted under this id.
 func WithCarrierID(ctx context.Context, r db.Runner, carrierID string, limit int) ([]message.ID, error) {
-	return db.Column[message.ID](ctx, r,
-		`SELECT DISTINCT message_id FROM attempts WHERE match_key = $1 ORDER BY 1 DESC LIMIT $2`, dlr.Key(carrierID), limit)
+	return db.Column[message.ID](ctx, r, // OFFSET 0 keeps the planner from walking all attempts in order
+		`SELECT DISTINCT message_id FROM (SELECT message_id FROM attempts WHERE match_key = $1 OFFSET 0) a ORDER BY 1 DESC LIMIT $2`,
+		dlr.Key(carrierID), limit)
 }
 
 // Attempts lists a message's submits in order of time.

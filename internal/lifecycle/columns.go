@@ -92,6 +92,34 @@ var extrasColumn = column{"extras", "text[]",
 		})
 	}, nil}
 
+// failedPriceColumn is NULL where it equals the price, which must be read first.
+var failedPriceColumn = column{"failed_price", "int8[]",
+	func(ms []*msg) []byte {
+		return db.OptionalInt8s(ms, func(m *msg) (money.Amount, bool) { return m.FailedPrice, m.FailedPrice != m.Price })
+	},
+	func(m *msg) sql.Scanner {
+		return scanner(func(v any) error {
+			if m.FailedPrice = m.Price; v != nil {
+				m.FailedPrice = money.Amount(v.(int64))
+			}
+			return nil
+		})
+	}, nil}
+
+// timer is an instant that a delivered message drops, so that its row does not outgrow its page.
+func timer(name string, field func(*msg) *time.Time) column {
+	c := instant(name, field)
+	c.array = func(ms []*msg) []byte {
+		return db.Times(ms, func(m *msg) time.Time {
+			if m.State == message.Delivered {
+				return time.Time{}
+			}
+			return *field(m)
+		})
+	}
+	return c
+}
+
 var idColumn = integer("id", func(m *msg) *message.ID { return &m.ID })
 
 var fixedColumns = []column{
@@ -109,7 +137,7 @@ var fixedColumns = []column{
 	instant("expires_at", func(m *msg) *time.Time { return &m.ExpiresAt }),
 	integer("segments", func(m *msg) *int { return &m.Segments }),
 	integer("price", func(m *msg) *money.Amount { return &m.Price }),
-	integer("failed_price", func(m *msg) *money.Amount { return &m.FailedPrice }),
+	failedPriceColumn,
 	integer("price_rate", func(m *msg) *int64 { return &m.PriceRate }),
 }
 
@@ -118,7 +146,7 @@ var everyChange = []column{
 	text("state", func(m *msg) *message.State { return &m.State }),
 	integer("sequence", func(m *msg) *int { return &m.Sequence }),
 	text("parts", func(m *msg) *message.Parts { return &m.Parts }),
-	instant("check_at", func(m *msg) *time.Time { return &m.CheckAt }),
+	timer("check_at", func(m *msg) *time.Time { return &m.CheckAt }),
 	instant("changed_at", func(m *msg) *time.Time { return &m.ChangedAt }),
 }
 
@@ -141,7 +169,7 @@ var changeGroups = [...][]column{
 		text("carrier_status", func(m *msg) *string { return &m.CarrierStatus }),
 		text("carrier_error", func(m *msg) *string { return &m.CarrierError }),
 		integer("charged", func(m *msg) *money.Amount { return &m.Charged }),
-		instant("waiting_since", func(m *msg) *time.Time { return &m.WaitingSince }),
+		timer("waiting_since", func(m *msg) *time.Time { return &m.WaitingSince }),
 	}, {
 		text("reason", func(m *msg) *message.Reason { return &m.Reason }),
 		text("detail", func(m *msg) *string { return &m.Detail }),

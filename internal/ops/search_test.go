@@ -13,8 +13,8 @@ import (
 // searchCrowd stores 6,000 messages from $1 on. The older half went to one number.
 const searchCrowd = `
 	WITH m AS (
-		INSERT INTO messages SELECT $1::int8 + i, now(), 0, 0, 0, 1, 0, 1, 'r' || i, (6281200000000 + greatest(i, 3000))::text,
-			'ID', '', '', '', '', '', 'acme', '', '', 0, 0, 'queued', '', '', '', '', '', 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, NULL, now()
+		INSERT INTO messages SELECT $1::int8 + i, now(), 0, 0, 0, 0, now(), NULL, NULL, NULL, NULL, 1, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0,
+			'r' || i, (6281200000000 + greatest(i, 3000))::text, 'ID', '', '', 'acme', '', '', 'queued', '', '', '', '', '', '', '', ''
 		FROM generate_series(1, 6000) i RETURNING id, request_id),
 	r AS (INSERT INTO requests SELECT id, 0, 1, request_id FROM m)
 	INSERT INTO attempts SELECT id, now(), now(), CASE request_id WHEN 'r9' THEN $2 ELSE id END, 1, 1, 0, 'acme', '', '', '', '' FROM m`

@@ -9,7 +9,7 @@ CREATE TABLE rate_sheets (
 
 -- Rows are only ever added. Of a destination's rows that have taken effect, the last by (effective_from, id) is in force.
 CREATE TABLE rates (
-    id             bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    id             integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     sheet_id       integer NOT NULL REFERENCES rate_sheets,
     destination    text NOT NULL, -- '*', 'ID', '510-10' or '+62812'
     effective_from timestamptz NOT NULL,

@@ -40,50 +40,51 @@ CREATE TABLE requests (
     PRIMARY KEY (request_id, account_id)
 );
 
--- No column that changes is indexed.
+-- No column that changes is indexed. A page holds each row twice over, so columns are in order of
+-- size, which leaves no padding.
 CREATE TABLE messages (
     id               bigint PRIMARY KEY,
     expires_at       timestamptz NOT NULL,
     price            bigint NOT NULL,
-    failed_price     bigint NOT NULL,
-    price_rate       bigint NOT NULL, -- 0: not billed
+    failed_price     bigint,           -- NULL: the same as price
+    cost             bigint NOT NULL,
+    charged          bigint NOT NULL,
+    changed_at       timestamptz NOT NULL,
+    not_before       timestamptz,
+    claimed_at       timestamptz,
+    waiting_since    timestamptz,      -- for a receipt
+    check_at         timestamptz,
+
     account_id       integer NOT NULL,
+    price_rate       integer NOT NULL, -- 0: not billed
+    cost_rate        integer NOT NULL, -- 0: the cost is unknown
+    reference        integer NOT NULL,
+    sequence         integer NOT NULL,
+    attempt          integer NOT NULL,
+    node             integer NOT NULL, -- holds the claim
     class            smallint NOT NULL,
     segments         smallint NOT NULL,
+    carrier_segments smallint NOT NULL,
+    retries          smallint NOT NULL,
+    resends          smallint NOT NULL,
+
     request_id       text NOT NULL,
     recipient        text COLLATE "C" NOT NULL,
     country          text NOT NULL,
     network          text NOT NULL,
     sender           text NOT NULL,
-    metadata         text NOT NULL,
-    body             bytea NOT NULL, -- UTF-8; empty once erased
-    extras           text NOT NULL,  -- JSON; empty once erased
-
     carrier          text NOT NULL,
     route            text NOT NULL,  -- why that carrier
     refused_by       text NOT NULL,  -- carriers not to try again, separated by spaces
-    cost             bigint NOT NULL,
-    cost_rate        bigint NOT NULL, -- 0: the cost is unknown
-
     state            text NOT NULL,
     reason           text NOT NULL,
     detail           text NOT NULL,
     carrier_status   text NOT NULL,
     carrier_error    text NOT NULL,
     parts            text NOT NULL,  -- one letter a part; see message.PartState
-    carrier_segments smallint NOT NULL,
-    retries          smallint NOT NULL,
-    resends          smallint NOT NULL,
-    reference        integer NOT NULL,
-    sequence         integer NOT NULL,
-    attempt          integer NOT NULL,
-    node             integer NOT NULL, -- holds the claim
-    charged          bigint NOT NULL,
-    not_before       timestamptz,
-    claimed_at       timestamptz,
-    waiting_since    timestamptz,      -- for a receipt
-    check_at         timestamptz,
-    changed_at       timestamptz NOT NULL
+    metadata         text NOT NULL,
+    body             bytea NOT NULL, -- UTF-8; empty once erased
+    extras           text NOT NULL   -- JSON; empty once erased
 ) PARTITION BY RANGE (id);
 -- "+ 0" keeps lookups by id on the primary key.
 CREATE INDEX messages_by_recipient ON messages (recipient, (id + 0));

@@ -1,0 +1,108 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+// slowGroup takes a second a turn, and notes the size of each.
+func slowGroup(limit int, turns *[]int) *Group[int] {
+	return &Group[int]{Limit: limit, Do: func(_ context.Context, items []int) error {
+		*turns = append(*turns, len(items))
+		time.Sleep(time.Second)
+		return errAway
+	}}
+}
+
+func TestCallersWhoComeDuringATurnShareTheNext(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var turns []int
+		g := slowGroup(4, &turns)
+		gone, leave := context.WithCancel(t.Context())
+		results := []<-chan error{g.Join(t.Context(), 1)}
+		synctest.Wait()
+		left := g.Join(gone, 1, 2, 3, 4, 5, 6, 7)
+		leave()
+		for range 3 {
+			results = append(results, g.Join(t.Context(), 1, 2))
+		}
+		for _, result := range results {
+			if err := <-result; !errors.Is(err, errAway) {
+				t.Errorf("a caller got %v", err)
+			}
+		}
+		if err := <-left; !errors.Is(err, context.Canceled) || fmt.Sprint(turns) != "[1 4 2]" {
+			t.Errorf("turns of %v, and the caller who left got %v", turns, err)
+		}
+	})
+}
+
+func TestATurnEndsOnlyWhenAllItsCallersHaveLeft(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := &Group[int]{Limit: 10, Do: func(ctx context.Context, _ []int) error {
+			<-ctx.Done()
+			return ctx.Err()
+		}}
+		join := func(patience time.Duration) <-chan error {
+			ctx, cancel := context.WithTimeout(t.Context(), patience)
+			t.Cleanup(cancel)
+			return g.Join(ctx, 1)
+		}
+		began := time.Now()
+		join(time.Second)
+		synctest.Wait()
+		hasty := join(2 * time.Second)
+		join(time.Minute)
+		if <-hasty; time.Since(began) != time.Minute {
+			t.Errorf("the turn ended after %s", time.Since(began))
+		}
+	})
+}
+
+func TestCallersInALoopStayTogether(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var turns []int
+		g := slowGroup(100, &turns)
+		g.ReturnTime = 50 * time.Millisecond
+		var callers sync.WaitGroup
+		for i := range 20 {
+			callers.Go(func() {
+				for range 4 {
+					time.Sleep(time.Duration(i) * time.Millisecond)
+					<-g.Join(t.Context(), i)
+				}
+			})
+		}
+		callers.Wait()
+		time.Sleep(time.Second)
+		if len(turns) != 5 { // the first caller goes alone
+			t.Errorf("turns of %v", turns)
+		}
+	})
+}
+
+func TestBatchesAreGatheredOnlyUnderLoad(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := NewGatherer()
+		pause := func(work time.Duration, items int) time.Duration {
+			started := time.Now()
+			time.Sleep(work)
+			g.Pause(t.Context(), started, items)
+			return time.Since(started) - work
+		}
+		for range 1000 {
+			if d := pause(10*time.Millisecond, 4); d != 0 {
+				t.Fatalf("400 a second were held up for %s", d)
+			}
+		}
+		quick, slow, stuck := pause(time.Millisecond, 100), pause(20*time.Millisecond, 100), pause(time.Minute, 100)
+		if quick != shortestPause || slow <= quick || stuck != longestPause {
+			t.Errorf("paused for %s, %s and %s", quick, slow, stuck)
+		}
+	})
+}
