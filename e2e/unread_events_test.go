@@ -5,10 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -82,37 +79,28 @@ func TestUnreadEventsPauseOnlyTheirAccount(t *testing.T) {
 	awaitRow(r.Ctx, t, d, `SELECT NOT EXISTS (SELECT FROM event_jams)`)
 }
 
-func TestAccountsThatDoWithoutTheirEventQueueAreNotPaused(t *testing.T) {
+func TestTurningAJammedEventQueueOffResumesItsAccount(t *testing.T) {
 	t.Parallel()
 	r := rig.ForTestWith(t, rig.Options{
 		Postgres: testenv.Postgres(t), AMQP: []string{testenv.AMQP(t)}, Config: "events: {queue_cap: 3, max_waiting: 5}",
 	})
-	var posted atomic.Int64
-	endpoint := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { posted.Add(1) }))
-	defer endpoint.Close()
 	r.Carrier(rig.Profile{Name: "acme"}, sim.Habits{})
-	for _, name := range []string{"hooked", "late"} {
-		r.Run("account", "add", name, "--billing", "none", "--amqp-user", "guest")
-	}
-	r.Run("webhook", "set", "hooked", endpoint.URL)
+	r.Run("account", "add", "late", "--billing", "none", "--amqp-user", "guest")
 	node, d := r.Serve(), dbtest.At(t, r.Gateway.Postgres)
 
 	sent := 0
 	r.Check(rig.Until(r.Ctx, func(context.Context) error {
 		sent++
-		r.Send("transactional", upkeepRequest("hooked", fmt.Sprint(sent)), upkeepRequest("late", fmt.Sprint(sent)))
-		if log := node.Log(); !strings.Contains(log, `--no-event-queue" account=hooked`) || !strings.Contains(log, `nobody reads" account=late`) {
+		r.Send("transactional", upkeepRequest("late", fmt.Sprint(sent)))
+		if !strings.Contains(node.Log(), `nobody reads" account=late`) {
 			run.Sleep(r.Ctx, 100*time.Millisecond) // a burst may overshoot the cap
-			return errors.New("the queues have not both overflowed")
+			return errors.New("the queue has not overflowed")
 		}
 		return nil
 	}))
 	r.Run("account", "set", "late", "--no-event-queue")
-	awaitRow(r.Ctx, t, d, fmt.Sprint(`SELECT count(*) = `, 2*sent, ` FROM messages WHERE state = 'delivered'`))
-	awaitRow(r.Ctx, t, d, `SELECT NOT EXISTS (SELECT FROM due WHERE kind = 'webhook' OR kind = 'events' AND key LIKE 'late.%')`)
-	if strings.Contains(node.Log(), `nobody reads" account=hooked`) || posted.Load() != int64(sent) {
-		t.Errorf("the account with a webhook was paused, or got %d of its %d events", posted.Load(), sent)
-	}
+	awaitRow(r.Ctx, t, d, fmt.Sprint(`SELECT count(*) = `, sent, ` FROM messages WHERE state = 'delivered'`))
+	awaitRow(r.Ctx, t, d, `SELECT NOT EXISTS (SELECT FROM due WHERE kind = 'events' AND key LIKE 'late.%')`)
 }
 
 func TestBundleThatTheBrokerThrowsOutIsDispatchedAgain(t *testing.T) {

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"gatewayd/internal/cluster"
-	"gatewayd/internal/events"
 	"gatewayd/internal/lifecycle"
 	"gatewayd/internal/retention"
 	"gatewayd/queue"
@@ -46,7 +45,7 @@ func (d *daemon) startUpkeep(s *stage) {
 	s.every("tidy up", time.Minute, nil, d.tidy)
 	d.watchSchema(s)
 	s.every("watch full event queues", refreshInterval, nil, func(ctx context.Context) error {
-		return d.intake.Jams.Refresh(ctx, d.patient, d.cfg.Events.MaxWaiting, events.UnwantedQueue(d.broker, d.life.Accounts))
+		return d.intake.Jams.Refresh(ctx, d.patient, d.cfg.Events.MaxWaiting)
 	})
 	old := retention.New(d.patient, d.cfg.Retention, func() bool { return d.node.Runs(retentionJob) })
 	for name, job := range map[string]func(context.Context, time.Time) error{

@@ -7,10 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"gatewayd/internal/account"
 	"gatewayd/internal/db"
 	"gatewayd/internal/due"
-	"gatewayd/queue"
 )
 
 // Jams knows the accounts whose event queue is full and for which too many more events wait in
@@ -26,26 +24,9 @@ func (j *Jams) Full(account string) bool {
 	return full != nil && slices.Contains(*full, account)
 }
 
-// Unwanted reports whether an account does without its full event queue.
-type Unwanted func(ctx context.Context, account string) (bool, error)
-
-// UnwantedQueue holds for a queue without a consumer whose account learns its results over HTTP:
-// it has a webhook, or no RabbitMQ user.
-func UnwantedQueue(broker *queue.Broker, accounts *db.Live[account.Directory]) Unwanted {
-	return func(ctx context.Context, name string) (bool, error) {
-		a := accounts.Get().ByName(name)
-		if a == nil || !a.EventQueue || a.Webhook == nil && a.AMQPUser != "" {
-			return false, nil
-		}
-		_, consumers, err := broker.Depth(ctx, queue.EventsQueue(name))
-		return err == nil && consumers == 0, err
-	}
-}
-
-// Refresh counts the waiting events of accounts that the broker has refused, and discards those
-// that are too many for an unwanted queue. However often it is called, it spends at most a
-// hundredth of the time on that. Calls must not overlap.
-func (j *Jams) Refresh(ctx context.Context, r db.Runner, limit int, unwanted Unwanted) error {
+// Refresh counts the waiting events of accounts that the broker has refused. However often it is
+// called, it spends at most a hundredth of the time on that. Calls must not overlap.
+func (j *Jams) Refresh(ctx context.Context, r db.Runner, limit int) error {
 	started := time.Now()
 	if started.Before(j.next) {
 		return nil
@@ -59,8 +40,6 @@ func (j *Jams) Refresh(ctx context.Context, r db.Runner, limit int, unwanted Unw
 		waiting, err := Waiting(ctx, r, account)
 		if err == nil && waiting == 0 {
 			err = r.Run(ctx, `DELETE FROM event_jams WHERE account = $1`, account)
-		} else if err == nil && waiting >= limit {
-			waiting, err = discardUnwanted(ctx, r, account, waiting, unwanted)
 		}
 		if err != nil {
 			return err
@@ -77,14 +56,6 @@ func (j *Jams) Refresh(ctx context.Context, r db.Runner, limit int, unwanted Unw
 	j.full.Store(&full)
 	j.next = started.Add(min(100*time.Since(started), 10*time.Second))
 	return nil
-}
-
-func discardUnwanted(ctx context.Context, r db.Runner, account string, waiting int, unwanted Unwanted) (left int, err error) {
-	if yes, err := unwanted(ctx, account); !yes {
-		return waiting, err
-	}
-	slog.WarnContext(ctx, "events are left out of a full queue that nobody reads; turn it off with --no-event-queue", "account", account, "events", waiting)
-	return 0, due.Discard(ctx, r, Kind, account+".")
 }
 
 // Waiting counts an account's events in the outbox.
