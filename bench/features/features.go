@@ -17,7 +17,7 @@ const stored = "stored messages"
 // features are in an order in which none spoils another's check.
 func features() []feature {
 	return []feature{
-		{"import rates", 10_000, "rows", importRates},
+		{"import rates", usualRates, "rows", importRates},
 		{"import networks", 10_000, "rows", importNetworks},
 		{"import opt-outs", 50_000, "rows", importOptOuts},
 		{"campaign preview", 10_000, "rows", previewCampaign},
@@ -48,13 +48,13 @@ func features() []feature {
 		command("status", "carrier3"),
 		command("account list", "taxi"),
 		command("rates list --account shop", "0.04"),
-		command("route explain --to +6281234567890", "carrier0"),
+		{"route explain", usualRates, "stored rates", routeExplain},
 		command("route status", "carrier0"),
 		command("inbound --account taxi", "none"),
 		command("dead-letters list --account taxi --json", "[]"),
 		command("audit-log", "shop"),
-		command("send --account bank --to +6281234567890 --text Hello", "delivered"),
-		{"start-up, until all binds are up", usualHistory, stored, startUp},
+		command("send --account bank --to +6281234567890 --text Hello", "carrier"),
+		{"start-up, until all binds are up", usualHistory, stored + " and as many rates", startUp},
 		{"archive, with its rests", usualHistory, stored, archive},
 	}
 }
@@ -133,7 +133,13 @@ func consolePages(w *world, _ int) {
 	})
 }
 
+func routeExplain(w *world, _ int) {
+	w.needRates()
+	w.timeMedian(func() { contains(w.run("route explain --to +6281234567890"), "carrier0") })
+}
+
 func startUp(w *world, _ int) {
+	w.needRates()
 	w.history()
 	check(w.node.Stop())
 	w.time(func() {

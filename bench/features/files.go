@@ -26,6 +26,12 @@ func importRates(w *world, n int) {
 	want("the rates listed", strings.Count(w.run("rates list --carrier wholesale --csv"), "EUR"), n)
 }
 
+func (w *world) needRates() {
+	if !strings.Contains(w.run("rates list"), "wholesale") {
+		importRates(w, usualRates*w.scale)
+	}
+}
+
 func importNetworks(w *world, n int) {
 	prefixes := w.distinct(n, 10)
 	file := w.file("prefix,mcc,mnc", n, func(i int) string { return fmt.Sprintf("%s,5%s,%02d", prefixes[i], prefixes[i][:2], w.random.IntN(4)) })

@@ -96,7 +96,9 @@ func backlog(w *world, n int) {
 	w.run("pause class marketing --why measuring")
 	w.settle()
 	w.send("late", "marketing", n)
-	w.until("the backlog", func() bool { return strings.HasPrefix(w.run("backlog cancel --account late --dry-run"), fmt.Sprint(n, " ")) })
+	w.until("the backlog", func() bool {
+		return strings.HasPrefix(w.run("backlog cancel --account late --dry-run"), fmt.Sprint(n, " "))
+	})
 	w.time(func() {
 		w.run("backlog move --account late --to carrier1 --why measuring")
 		w.run("backlog cancel --account late --why measuring")

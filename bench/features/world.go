@@ -20,6 +20,7 @@ import (
 
 const (
 	usualHistory = 10_000
+	usualRates   = 10_000
 	carrierCount = 4
 	price        = money.Unit / 25
 )
