@@ -101,9 +101,9 @@ func carryOn(t *testing.T, r *rig.Test) {
 		carriers = append(carriers, r.Carrier(profile, sim.Habits{FirstID: 1_000_000}))
 	}
 	before := r.Funds("shop")
-	events := r.Platform.Collect(r.Ctx, "shop")
 	r.Run("resume", "carrier", "held", "--why", "upgraded")
 	node := r.Serve()
+	events := r.Platform.Collect(r.Ctx, "shop")
 	r.Send("marketing", rig.Request{Account: "shop", Text: "Hello", Messages: []rig.Request{
 		{RequestID: "new", To: "+6281200000050"}, {RequestID: "opted-out", To: "+6281200000099"}}})
 

@@ -437,260 +437,260 @@ CREATE TABLE public.messages (
     id bigint NOT NULL,
     expires_at timestamp with time zone NOT NULL,
     price bigint NOT NULL,
-    failed_price bigint NOT NULL,
-    price_rate bigint NOT NULL,
+    failed_price bigint,
+    cost bigint NOT NULL,
+    charged bigint NOT NULL,
+    changed_at timestamp with time zone NOT NULL,
+    not_before timestamp with time zone,
+    claimed_at timestamp with time zone,
+    waiting_since timestamp with time zone,
+    check_at timestamp with time zone,
     account_id integer NOT NULL,
+    price_rate integer NOT NULL,
+    cost_rate integer NOT NULL,
+    reference integer NOT NULL,
+    sequence integer NOT NULL,
+    attempt integer NOT NULL,
+    node integer NOT NULL,
     class smallint NOT NULL,
     segments smallint NOT NULL,
+    carrier_segments smallint NOT NULL,
+    retries smallint NOT NULL,
+    resends smallint NOT NULL,
     request_id text NOT NULL,
     recipient text NOT NULL COLLATE pg_catalog."C",
     country text NOT NULL,
     network text NOT NULL,
     sender text NOT NULL,
-    metadata text NOT NULL,
-    body bytea NOT NULL,
-    extras text NOT NULL,
     carrier text NOT NULL,
     route text NOT NULL,
     refused_by text NOT NULL,
-    cost bigint NOT NULL,
-    cost_rate bigint NOT NULL,
     state text NOT NULL,
     reason text NOT NULL,
     detail text NOT NULL,
     carrier_status text NOT NULL,
     carrier_error text NOT NULL,
     parts text NOT NULL,
-    carrier_segments smallint NOT NULL,
-    retries smallint NOT NULL,
-    resends smallint NOT NULL,
-    reference integer NOT NULL,
-    sequence integer NOT NULL,
-    attempt integer NOT NULL,
-    node integer NOT NULL,
-    charged bigint NOT NULL,
-    not_before timestamp with time zone,
-    claimed_at timestamp with time zone,
-    waiting_since timestamp with time zone,
-    check_at timestamp with time zone,
-    changed_at timestamp with time zone NOT NULL
+    metadata text NOT NULL,
+    body bytea NOT NULL,
+    extras text NOT NULL
 )
 PARTITION BY RANGE (id);
 CREATE TABLE public.messages_20270101 (
     id bigint NOT NULL,
     expires_at timestamp with time zone NOT NULL,
     price bigint NOT NULL,
-    failed_price bigint NOT NULL,
-    price_rate bigint NOT NULL,
+    failed_price bigint,
+    cost bigint NOT NULL,
+    charged bigint NOT NULL,
+    changed_at timestamp with time zone NOT NULL,
+    not_before timestamp with time zone,
+    claimed_at timestamp with time zone,
+    waiting_since timestamp with time zone,
+    check_at timestamp with time zone,
     account_id integer NOT NULL,
+    price_rate integer NOT NULL,
+    cost_rate integer NOT NULL,
+    reference integer NOT NULL,
+    sequence integer NOT NULL,
+    attempt integer NOT NULL,
+    node integer NOT NULL,
     class smallint NOT NULL,
     segments smallint NOT NULL,
+    carrier_segments smallint NOT NULL,
+    retries smallint NOT NULL,
+    resends smallint NOT NULL,
     request_id text NOT NULL,
     recipient text NOT NULL COLLATE pg_catalog."C",
     country text NOT NULL,
     network text NOT NULL,
     sender text NOT NULL,
-    metadata text NOT NULL,
-    body bytea NOT NULL,
-    extras text NOT NULL,
     carrier text NOT NULL,
     route text NOT NULL,
     refused_by text NOT NULL,
-    cost bigint NOT NULL,
-    cost_rate bigint NOT NULL,
     state text NOT NULL,
     reason text NOT NULL,
     detail text NOT NULL,
     carrier_status text NOT NULL,
     carrier_error text NOT NULL,
     parts text NOT NULL,
-    carrier_segments smallint NOT NULL,
-    retries smallint NOT NULL,
-    resends smallint NOT NULL,
-    reference integer NOT NULL,
-    sequence integer NOT NULL,
-    attempt integer NOT NULL,
-    node integer NOT NULL,
-    charged bigint NOT NULL,
-    not_before timestamp with time zone,
-    claimed_at timestamp with time zone,
-    waiting_since timestamp with time zone,
-    check_at timestamp with time zone,
-    changed_at timestamp with time zone NOT NULL
+    metadata text NOT NULL,
+    body bytea NOT NULL,
+    extras text NOT NULL
 )
-WITH (fillfactor='45');
+WITH (fillfactor='47');
 CREATE TABLE public.messages_20270102 (
     id bigint NOT NULL,
     expires_at timestamp with time zone NOT NULL,
     price bigint NOT NULL,
-    failed_price bigint NOT NULL,
-    price_rate bigint NOT NULL,
+    failed_price bigint,
+    cost bigint NOT NULL,
+    charged bigint NOT NULL,
+    changed_at timestamp with time zone NOT NULL,
+    not_before timestamp with time zone,
+    claimed_at timestamp with time zone,
+    waiting_since timestamp with time zone,
+    check_at timestamp with time zone,
     account_id integer NOT NULL,
+    price_rate integer NOT NULL,
+    cost_rate integer NOT NULL,
+    reference integer NOT NULL,
+    sequence integer NOT NULL,
+    attempt integer NOT NULL,
+    node integer NOT NULL,
     class smallint NOT NULL,
     segments smallint NOT NULL,
+    carrier_segments smallint NOT NULL,
+    retries smallint NOT NULL,
+    resends smallint NOT NULL,
     request_id text NOT NULL,
     recipient text NOT NULL COLLATE pg_catalog."C",
     country text NOT NULL,
     network text NOT NULL,
     sender text NOT NULL,
-    metadata text NOT NULL,
-    body bytea NOT NULL,
-    extras text NOT NULL,
     carrier text NOT NULL,
     route text NOT NULL,
     refused_by text NOT NULL,
-    cost bigint NOT NULL,
-    cost_rate bigint NOT NULL,
     state text NOT NULL,
     reason text NOT NULL,
     detail text NOT NULL,
     carrier_status text NOT NULL,
     carrier_error text NOT NULL,
     parts text NOT NULL,
-    carrier_segments smallint NOT NULL,
-    retries smallint NOT NULL,
-    resends smallint NOT NULL,
-    reference integer NOT NULL,
-    sequence integer NOT NULL,
-    attempt integer NOT NULL,
-    node integer NOT NULL,
-    charged bigint NOT NULL,
-    not_before timestamp with time zone,
-    claimed_at timestamp with time zone,
-    waiting_since timestamp with time zone,
-    check_at timestamp with time zone,
-    changed_at timestamp with time zone NOT NULL
+    metadata text NOT NULL,
+    body bytea NOT NULL,
+    extras text NOT NULL
 )
-WITH (fillfactor='45');
+WITH (fillfactor='47');
 CREATE TABLE public.messages_20270103 (
     id bigint NOT NULL,
     expires_at timestamp with time zone NOT NULL,
     price bigint NOT NULL,
-    failed_price bigint NOT NULL,
-    price_rate bigint NOT NULL,
+    failed_price bigint,
+    cost bigint NOT NULL,
+    charged bigint NOT NULL,
+    changed_at timestamp with time zone NOT NULL,
+    not_before timestamp with time zone,
+    claimed_at timestamp with time zone,
+    waiting_since timestamp with time zone,
+    check_at timestamp with time zone,
     account_id integer NOT NULL,
+    price_rate integer NOT NULL,
+    cost_rate integer NOT NULL,
+    reference integer NOT NULL,
+    sequence integer NOT NULL,
+    attempt integer NOT NULL,
+    node integer NOT NULL,
     class smallint NOT NULL,
     segments smallint NOT NULL,
+    carrier_segments smallint NOT NULL,
+    retries smallint NOT NULL,
+    resends smallint NOT NULL,
     request_id text NOT NULL,
     recipient text NOT NULL COLLATE pg_catalog."C",
     country text NOT NULL,
     network text NOT NULL,
     sender text NOT NULL,
-    metadata text NOT NULL,
-    body bytea NOT NULL,
-    extras text NOT NULL,
     carrier text NOT NULL,
     route text NOT NULL,
     refused_by text NOT NULL,
-    cost bigint NOT NULL,
-    cost_rate bigint NOT NULL,
     state text NOT NULL,
     reason text NOT NULL,
     detail text NOT NULL,
     carrier_status text NOT NULL,
     carrier_error text NOT NULL,
     parts text NOT NULL,
-    carrier_segments smallint NOT NULL,
-    retries smallint NOT NULL,
-    resends smallint NOT NULL,
-    reference integer NOT NULL,
-    sequence integer NOT NULL,
-    attempt integer NOT NULL,
-    node integer NOT NULL,
-    charged bigint NOT NULL,
-    not_before timestamp with time zone,
-    claimed_at timestamp with time zone,
-    waiting_since timestamp with time zone,
-    check_at timestamp with time zone,
-    changed_at timestamp with time zone NOT NULL
+    metadata text NOT NULL,
+    body bytea NOT NULL,
+    extras text NOT NULL
 )
-WITH (fillfactor='45');
+WITH (fillfactor='47');
 CREATE TABLE public.messages_20270104 (
     id bigint NOT NULL,
     expires_at timestamp with time zone NOT NULL,
     price bigint NOT NULL,
-    failed_price bigint NOT NULL,
-    price_rate bigint NOT NULL,
+    failed_price bigint,
+    cost bigint NOT NULL,
+    charged bigint NOT NULL,
+    changed_at timestamp with time zone NOT NULL,
+    not_before timestamp with time zone,
+    claimed_at timestamp with time zone,
+    waiting_since timestamp with time zone,
+    check_at timestamp with time zone,
     account_id integer NOT NULL,
+    price_rate integer NOT NULL,
+    cost_rate integer NOT NULL,
+    reference integer NOT NULL,
+    sequence integer NOT NULL,
+    attempt integer NOT NULL,
+    node integer NOT NULL,
     class smallint NOT NULL,
     segments smallint NOT NULL,
+    carrier_segments smallint NOT NULL,
+    retries smallint NOT NULL,
+    resends smallint NOT NULL,
     request_id text NOT NULL,
     recipient text NOT NULL COLLATE pg_catalog."C",
     country text NOT NULL,
     network text NOT NULL,
     sender text NOT NULL,
-    metadata text NOT NULL,
-    body bytea NOT NULL,
-    extras text NOT NULL,
     carrier text NOT NULL,
     route text NOT NULL,
     refused_by text NOT NULL,
-    cost bigint NOT NULL,
-    cost_rate bigint NOT NULL,
     state text NOT NULL,
     reason text NOT NULL,
     detail text NOT NULL,
     carrier_status text NOT NULL,
     carrier_error text NOT NULL,
     parts text NOT NULL,
-    carrier_segments smallint NOT NULL,
-    retries smallint NOT NULL,
-    resends smallint NOT NULL,
-    reference integer NOT NULL,
-    sequence integer NOT NULL,
-    attempt integer NOT NULL,
-    node integer NOT NULL,
-    charged bigint NOT NULL,
-    not_before timestamp with time zone,
-    claimed_at timestamp with time zone,
-    waiting_since timestamp with time zone,
-    check_at timestamp with time zone,
-    changed_at timestamp with time zone NOT NULL
+    metadata text NOT NULL,
+    body bytea NOT NULL,
+    extras text NOT NULL
 )
-WITH (fillfactor='45');
+WITH (fillfactor='47');
 CREATE TABLE public.messages_20270105 (
     id bigint NOT NULL,
     expires_at timestamp with time zone NOT NULL,
     price bigint NOT NULL,
-    failed_price bigint NOT NULL,
-    price_rate bigint NOT NULL,
+    failed_price bigint,
+    cost bigint NOT NULL,
+    charged bigint NOT NULL,
+    changed_at timestamp with time zone NOT NULL,
+    not_before timestamp with time zone,
+    claimed_at timestamp with time zone,
+    waiting_since timestamp with time zone,
+    check_at timestamp with time zone,
     account_id integer NOT NULL,
+    price_rate integer NOT NULL,
+    cost_rate integer NOT NULL,
+    reference integer NOT NULL,
+    sequence integer NOT NULL,
+    attempt integer NOT NULL,
+    node integer NOT NULL,
     class smallint NOT NULL,
     segments smallint NOT NULL,
+    carrier_segments smallint NOT NULL,
+    retries smallint NOT NULL,
+    resends smallint NOT NULL,
     request_id text NOT NULL,
     recipient text NOT NULL COLLATE pg_catalog."C",
     country text NOT NULL,
     network text NOT NULL,
     sender text NOT NULL,
-    metadata text NOT NULL,
-    body bytea NOT NULL,
-    extras text NOT NULL,
     carrier text NOT NULL,
     route text NOT NULL,
     refused_by text NOT NULL,
-    cost bigint NOT NULL,
-    cost_rate bigint NOT NULL,
     state text NOT NULL,
     reason text NOT NULL,
     detail text NOT NULL,
     carrier_status text NOT NULL,
     carrier_error text NOT NULL,
     parts text NOT NULL,
-    carrier_segments smallint NOT NULL,
-    retries smallint NOT NULL,
-    resends smallint NOT NULL,
-    reference integer NOT NULL,
-    sequence integer NOT NULL,
-    attempt integer NOT NULL,
-    node integer NOT NULL,
-    charged bigint NOT NULL,
-    not_before timestamp with time zone,
-    claimed_at timestamp with time zone,
-    waiting_since timestamp with time zone,
-    check_at timestamp with time zone,
-    changed_at timestamp with time zone NOT NULL
+    metadata text NOT NULL,
+    body bytea NOT NULL,
+    extras text NOT NULL
 )
-WITH (fillfactor='45');
+WITH (fillfactor='47');
 CREATE TABLE public.networks (
     prefix text NOT NULL,
     network text NOT NULL
@@ -778,7 +778,7 @@ ALTER TABLE public.rate_sheets ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY 
     CACHE 1
 );
 CREATE TABLE public.rates (
-    id bigint NOT NULL,
+    id integer NOT NULL,
     sheet_id integer NOT NULL,
     destination text NOT NULL,
     effective_from timestamp with time zone NOT NULL,
@@ -1077,32 +1077,32 @@ ALTER TABLE ONLY public.traffic ATTACH PARTITION public.traffic_by_minute FOR VA
 ALTER TABLE ONLY public.traffic ATTACH PARTITION public.traffic_by_quarter FOR VALUES IN ('2');
 ALTER TABLE ONLY public.traffic ATTACH PARTITION public.traffic_rolled_up DEFAULT;
 INSERT INTO public.account_keys VALUES
-	('key_qu6rop4ywkzk', 3, '\xe13891055e2fed437f6ab471726104c79fe68bf68a198e5ceb69f234a017b8af', '', '2027-01-02 04:13:52.173687+00', NULL, false);
+	('key_qwmnrnjaojq5', 3, '\xd22ba9dd296e7bd68bd0dff455998d874eff81b5d09dd3f7e229e6a4042f8670', '', '2027-01-02 04:35:04.113457+00', NULL, false);
 INSERT INTO public.account_numbers VALUES
 	('8100', 1);
 INSERT INTO public.accounts OVERRIDING SYSTEM VALUE VALUES
-	(1, 'shop', 'USD', 'prepaid', 'guest', '', 'Shop', '', false, true, 1, 10, NULL, 0, 0, '2027-01-02 04:13:49.221818+00', 0, '\x20c05e3a46f94bcbb286d92ea2c63f13'),
-	(2, 'bank', 'USD', 'postpaid', '', '', 'Bank', '', false, true, 1, 10, NULL, 0, 0, '2027-01-02 04:13:51.0642+00', 0, '\xffcc3458233d433da4dbc3730c493478'),
-	(3, 'idle', '', 'none', '', '', '', '', false, true, 1, 10, NULL, 0, 0, '2027-01-02 04:13:51.418812+00', 0, '\xb9968277904d4a128249b8897808034f');
+	(1, 'shop', 'USD', 'prepaid', 'guest', '', 'Shop', '', false, true, 1, 10, NULL, 0, 0, '2027-01-02 04:35:03.659618+00', 0, '\xd0dc2075de914347bc0a715fa18e82ca'),
+	(2, 'bank', 'USD', 'postpaid', '', '', 'Bank', '', false, true, 1, 10, NULL, 0, 0, '2027-01-02 04:35:03.916837+00', 0, '\x0d4232d9436a48ef8e9143178daaa81b'),
+	(3, 'idle', '', 'none', '', '', '', '', false, true, 1, 10, NULL, 0, 0, '2027-01-02 04:35:04.011289+00', 0, '\x1e4611a00eef4ca8981b79511efdaa7d');
 INSERT INTO public.attempts_20270102 VALUES
-	(132697888928043008, '2027-01-02 04:14:02.190136+00', '2027-01-02 04:14:02.190551+00', 8859938340589430860, 1, 1, 0, 'acme', 'accepted', '', '1798863227145', '6281200000001'),
-	(132697888928043008, '2027-01-02 04:14:02.190136+00', '2027-01-02 04:14:02.190587+00', 8859941639124315493, 1, 2, 0, 'acme', 'accepted', '', '1798863227146', '6281200000001'),
-	(132697889100009472, '2027-01-02 04:14:02.217508+00', '2027-01-02 04:14:02.218474+00', 8859940539612687282, 1, 1, 0, 'acme', 'accepted', '', '1798863227147', '6281200000002'),
-	(132697889100009474, '2027-01-02 04:14:02.217508+00', '2027-01-02 04:14:02.218507+00', NULL, 1, 1, 0, 'acme', 'refused', 'ESME_RINVDSTADR', '', '6281200000005'),
-	(132697889175506944, '2027-01-02 04:14:02.258128+00', '2027-01-02 04:14:02.25855+00', 8859938340589430860, 1, 1, 0, 'quiet', 'accepted', '', '1798863227145', '5511961234567'),
-	(132697889100009473, '2027-01-02 04:14:02.217508+00', '2027-01-02 04:14:03.220168+00', NULL, 1, 1, 0, 'acme', 'in_doubt', '', '', '6281200000003'),
-	(132697896800751616, '2027-01-02 04:14:04.489374+00', '2027-01-02 04:14:04.499763+00', 8858978466938191882, 1, 1, 0, 'acme', 'accepted', '', '1798863227150', '6281200000010'),
-	(132697896800751617, '2027-01-02 04:14:04.489374+00', '2027-01-02 04:14:04.503386+00', 8858979566449820093, 1, 1, 0, 'acme', 'accepted', '', '1798863227151', '6281200000011'),
-	(132697907135516672, '2027-01-02 04:14:06.956743+00', '2027-01-02 04:14:06.970036+00', 8858976267914935460, 1, 1, 0, 'acme', 'accepted', '', '1798863227152', '6281200000004');
+	(132703187407736832, '2027-01-02 04:35:05.401896+00', '2027-01-02 04:35:05.402311+00', -3923674763864383958, 1, 1, 0, 'acme', 'accepted', '', '1798864503370', '6281200000001'),
+	(132703187407736832, '2027-01-02 04:35:05.401896+00', '2027-01-02 04:35:05.40235+00', -3923673664352755747, 1, 2, 0, 'acme', 'accepted', '', '1798864503371', '6281200000001'),
+	(132703187437096960, '2027-01-02 04:35:05.419816+00', '2027-01-02 04:35:05.420272+00', -3923676962887640380, 1, 1, 0, 'acme', 'accepted', '', '1798864503372', '6281200000002'),
+	(132703187562926080, '2027-01-02 04:35:05.433902+00', '2027-01-02 04:35:05.434181+00', NULL, 1, 1, 0, 'acme', 'refused', 'ESME_RINVDSTADR', '', '6281200000005'),
+	(132703187613257728, '2027-01-02 04:35:05.444804+00', '2027-01-02 04:35:05.445408+00', -3923674763864383958, 1, 1, 0, 'quiet', 'accepted', '', '1798864503370', '5511961234567'),
+	(132703188284346368, '2027-01-02 04:35:05.613817+00', '2027-01-02 04:35:05.613995+00', -3923678062399268591, 1, 1, 0, 'acme', 'accepted', '', '1798864503375', '6281200000010'),
+	(132703188284346369, '2027-01-02 04:35:05.613817+00', '2027-01-02 04:35:05.614018+00', -3923681360934153224, 1, 1, 0, 'acme', 'accepted', '', '1798864503376', '6281200000011'),
+	(132703187512594432, '2027-01-02 04:35:05.429859+00', '2027-01-02 04:35:06.430821+00', NULL, 1, 1, 0, 'acme', 'in_doubt', '', '', '6281200000003'),
+	(132703193686609920, '2027-01-02 04:35:06.894539+00', '2027-01-02 04:35:06.894685+00', -3923680261422525013, 1, 1, 0, 'acme', 'accepted', '', '1798864503377', '6281200000004');
 INSERT INTO public.audit_log OVERRIDING SYSTEM VALUE VALUES
-	(1, '2027-01-02 04:13:56.876155+00', 'root@host', 'fixture', 'pause', 'carrier held', ''),
-	(2, '2027-01-02 04:14:02.046866+00', 'root@host', 'fixture', 'cancel backlog', 'all at held', '1 cancelled, 0 left alone'),
-	(3, '2027-01-02 04:14:03.494194+00', 'root@host', '', 'campaign add', 'spring', '');
+	(1, '2027-01-02 04:35:04.839564+00', 'root@host', 'fixture', 'pause', 'carrier held', ''),
+	(2, '2027-01-02 04:35:05.362252+00', 'root@host', 'fixture', 'cancel backlog', 'all at held', '1 cancelled, 0 left alone'),
+	(3, '2027-01-02 04:35:05.564079+00', 'root@host', '', 'campaign add', 'spring', '');
 INSERT INTO public.backlog VALUES
-	('quiet', 1, 132697880002560000, 0, 0),
-	('acme', 2, 132697880002560000, 0, 0),
-	('held', 1, 132697880002560000, 1, 1),
-	('acme', 1, 132697880002560000, 0, 0);
+	('quiet', 1, 132703164825600000, 0, 0),
+	('acme', 2, 132703164825600000, 0, 0),
+	('held', 1, 132703164825600000, 1, 1),
+	('acme', 1, 132703164825600000, 0, 0);
 INSERT INTO public.balances VALUES
 	(3, 0, 0, 0, 0),
 	(2, -80000, 0, 80000, 2),
@@ -1110,128 +1110,129 @@ INSERT INTO public.balances VALUES
 INSERT INTO public.campaign_chunks VALUES
 	(1, 0, '\x1f8b08000000000004ff04c0210ac3401085e1bbfc7ac49b2984f05c7b8d521168444546041ab3ecddf3bd0727aea0f1526b962449a9e0c283de8e1df3ec66ce189cf811345e6acd92242933b8f0a0b763c7bcfedf1f737eee000000ffff6e446b8b5c000000', '{}');
 INSERT INTO public.campaign_runs VALUES
-	(1, 1, '2027-01-02 04:14:04.004201+00', '2027-01-02 04:14:04.957909+00', '{"read": 2, "sent": 0, "charged": "0.08", "pending": 0, "waiting": 0, "cancelled": 0, "delivered": 2, "submitted": 2}');
+	(1, 1, '2027-01-02 04:35:05.592357+00', '2027-01-02 04:35:05.795633+00', '{"read": 2, "sent": 0, "charged": "0.08", "pending": 0, "waiting": 0, "cancelled": 0, "delivered": 2, "submitted": 2}');
 INSERT INTO public.campaigns OVERRIDING SYSTEM VALUE VALUES
-	(1, 'spring', 2, 'finished', '', '{"class": "marketing", "language": "en", "template": "sale", "template_version": 1}', '{"rows": 2, "usable": 2}', '{"spent": "2027-01-02T04:14:04.004201Z", "taken": 2, "position": 1000, "taken_at": "2027-01-02T04:14:04.712143Z"}', NULL, '2027-01-02 04:14:02.636014+00');
+	(1, 'spring', 2, 'finished', '', '{"class": "marketing", "language": "en", "template": "sale", "template_version": 1}', '{"rows": 2, "usable": 2}', '{"spent": "2027-01-02T04:35:05.592357Z", "taken": 2, "position": 1000, "taken_at": "2027-01-02T04:35:05.790451Z"}', NULL, '2027-01-02 04:35:05.535313+00');
 INSERT INTO public.carrier_reports VALUES
-	(1, 'acme', '2027-01-02 04:14:08.414965+00', '{"terms":{"name":"acme","enabled":true,"http":false,"countries":["ID"],"slots":1,"rate":0,"window":10},"binds":null}'),
-	(1, 'held', '2027-01-02 04:14:08.414965+00', '{"terms":{"name":"held","enabled":true,"http":false,"countries":["DE"],"slots":1,"rate":0,"window":10},"binds":null}'),
-	(1, 'quiet', '2027-01-02 04:14:08.414965+00', '{"terms":{"name":"quiet","enabled":true,"http":false,"countries":["BR"],"slots":1,"rate":0,"window":10},"binds":null}');
+	(1, 'acme', '2027-01-02 04:35:06.962629+00', '{"terms":{"name":"acme","enabled":true,"http":false,"countries":["ID"],"slots":1,"rate":0,"window":10},"binds":[{"carrier":"acme","slot":0,"sends":true,"receives":true,"state":"draining","healthy":false,"since":"2027-01-02T04:35:06.961833581Z","in_flight":0,"window":10,"response_time_ns":329449,"heartbeat_time_ns":0,"rate_limit":0,"flaps":0,"submitted":8,"accepted":6,"refused":1,"throttled":0,"in_doubt":1,"receipts":5,"inbound":1,"deferred":0,"per_second":1.018324802685593}]}'),
+	(1, 'held', '2027-01-02 04:35:06.962629+00', '{"terms":{"name":"held","enabled":true,"http":false,"countries":["DE"],"slots":1,"rate":0,"window":10},"binds":[{"carrier":"held","slot":0,"sends":true,"receives":true,"state":"draining","healthy":false,"since":"2027-01-02T04:35:06.961836136Z","in_flight":0,"window":10,"response_time_ns":0,"heartbeat_time_ns":0,"rate_limit":0,"limited_by":"pause","flaps":0,"submitted":0,"accepted":0,"refused":0,"throttled":0,"in_doubt":0,"receipts":0,"inbound":0,"deferred":0,"per_second":0}]}'),
+	(1, 'quiet', '2027-01-02 04:35:06.962629+00', '{"terms":{"name":"quiet","enabled":true,"http":false,"countries":["BR"],"slots":1,"rate":0,"window":10},"binds":[{"carrier":"quiet","slot":0,"sends":true,"receives":true,"state":"draining","healthy":false,"since":"2027-01-02T04:35:06.961830275Z","in_flight":0,"window":10,"response_time_ns":603840,"heartbeat_time_ns":0,"rate_limit":0,"flaps":0,"submitted":1,"accepted":1,"refused":0,"throttled":0,"in_doubt":0,"receipts":0,"inbound":0,"deferred":0,"per_second":0}]}');
 INSERT INTO public.commits VALUES
-	(3259137003223476842, 5, '2027-01-02 04:14:06.46894+00'),
-	(3315431383307070213, 1, '2027-01-02 04:14:02.060832+00'),
-	(9160238870473081783, 4, '2027-01-02 04:14:06.793339+00'),
-	(280315988449136559, 5, '2027-01-02 04:14:06.784617+00'),
-	(1560277881103745299, 5, '2027-01-02 04:14:06.844434+00'),
-	(3299149202890151341, 6, '2027-01-02 04:14:06.970953+00'),
-	(5425315320934978586, 4, '2027-01-02 04:14:07.80047+00'),
-	(7945129629915304398, 4, '2027-01-02 04:14:07.870364+00'),
-	(5170654864233043826, 4, '2027-01-02 04:14:08.457712+00'),
-	(5468059975757218431, 4, '2027-01-02 04:14:04.503639+00'),
-	(1441153957095159469, 5, '2027-01-02 04:14:04.866737+00'),
-	(3468611876570885394, 4, '2027-01-02 04:14:05.972983+00'),
-	(7778417913199201206, 4, '2027-01-02 04:14:06.129145+00');
+	(6540636012155678434, 1, '2027-01-02 04:35:05.364874+00'),
+	(3339007103146879620, 3, '2027-01-02 04:35:06.793952+00'),
+	(4163720049738924333, 4, '2027-01-02 04:35:06.868767+00'),
+	(5633439452575647802, 3, '2027-01-02 04:35:06.877954+00'),
+	(1850978500560045670, 3, '2027-01-02 04:35:06.881683+00'),
+	(5793626636038876389, 4, '2027-01-02 04:35:06.887078+00'),
+	(6406683102514517807, 4, '2027-01-02 04:35:06.894727+00'),
+	(1580753490981894304, 2, '2027-01-02 04:35:05.614059+00'),
+	(301402891674809019, 2, '2027-01-02 04:35:05.789704+00'),
+	(6655559866268837544, 2, '2027-01-02 04:35:05.795066+00'),
+	(6992745393151681134, 3, '2027-01-02 04:35:05.979824+00'),
+	(4074477610265164589, 3, '2027-01-02 04:35:05.986793+00'),
+	(8712377539907031128, 3, '2027-01-02 04:35:06.430901+00');
 INSERT INTO public.controls OVERRIDING SYSTEM VALUE VALUES
-	(1, 'carrier', 'held', 0, '{"carrier":""}', '2027-01-02 04:13:56.876155+00', NULL, 'root@host', 'fixture');
+	(1, 'carrier', 'held', 0, '{"carrier":""}', '2027-01-02 04:35:04.839564+00', NULL, 'root@host', 'fixture');
 INSERT INTO public.counters VALUES
-	('2027-01-03 04:14:04.005153+00', '\x98ddca41ab71d6d9790b988f9b92b667', '\x0006640e7ca88f210000000000000001'),
-	('2027-01-03 04:14:04.005153+00', '\xa3c0c6e6c2e1a89012b12f22e11539a6', '\x0006640e7ca88f210000000000000001'),
-	('2027-01-04 00:00:00+00', '\x3aaba158fafdf9608e13cddce7d11077', '\x0006640af00b800000000000000000010006640af00b800000000000000000010006640af00b800000000000000000030006640af00b800000000000000000010006640af00b800000000000000000010006640af00b800000000000000000010006640af00b800000000000000000010006640af00b80000000000000000001');
+	('2027-01-03 04:35:05.593527+00', '\x98ddca41ab71d6d9790b988f9b92b667', '\x0006640ec7dadeb70000000000000001'),
+	('2027-01-03 04:35:05.593527+00', '\xa3c0c6e6c2e1a89012b12f22e11539a6', '\x0006640ec7dadeb70000000000000001'),
+	('2027-01-04 00:00:00+00', '\x3aaba158fafdf9608e13cddce7d11077', '\x0006640af00b800000000000000000010006640af00b800000000000000000010006640af00b800000000000000000010006640af00b800000000000000000010006640af00b800000000000000000010006640af00b800000000000000000010006640af00b800000000000000000010006640af00b800000000000000000010006640af00b800000000000000000010006640af00b80000000000000000001');
 INSERT INTO public.dead_letters OVERRIDING SYSTEM VALUE VALUES
-	(1, '2027-01-02 04:14:02.243717+00', 'not_json', 'the body is not a JSON object: it breaks off, is malformed or is nested too deeply at byte 1', '', '', 'transactional', 'guest', '', NULL, '\x6e6f74204a534f4e', '', '', false, NULL, NULL),
-	(2, '2027-01-02 04:14:03.394805+00', 'in_doubt', 'the carrier never answered the submit, so it may or may not have the message', 'shop', 'unknown', 'transactional', '', 'acme', 132697889100009473, '\x', '', '', false, NULL, NULL);
+	(1, '2027-01-02 04:35:05.451734+00', 'not_json', 'the body is not a JSON object: it breaks off, is malformed or is nested too deeply at byte 1', '', '', 'transactional', 'guest', '', NULL, '\x6e6f74204a534f4e', '', '', false, NULL, NULL),
+	(2, '2027-01-02 04:35:06.793952+00', 'in_doubt', 'the carrier never answered the submit, so it may or may not have the message', 'shop', 'unknown', 'transactional', '', 'acme', 132703187512594432, '\x', '', '', false, NULL, NULL);
 INSERT INTO public.due OVERRIDING SYSTEM VALUE VALUES
-	(8, '2027-01-03 04:14:00+00', 0, 1, 'deadline', 'transactional', '\x01d77004f7801000'),
-	(12, '2027-01-03 04:14:00+00', 0, 1, 'deadline', 'transactional', '\x01d77006e4001000'),
-	(14, '2027-01-03 04:14:00+00', 0, 3, 'deadline', 'transactional', '\x01d77006ee40100001d77006ee40100101d77006ee401002'),
-	(18, '2027-01-03 04:14:00+00', 0, 1, 'deadline', 'transactional', '\x01d77006f2c01000'),
-	(21, '2027-01-02 04:14:32.4+00', 0, 1, 'deadline', 'transactional', '\x01d77006f2c01000'),
-	(28, '2027-01-03 04:14:00+00', 0, 2, 'deadline', 'marketing', '\x01d77008b940100001d77008b9401001'),
-	(33, '2027-01-03 04:14:00+00', 0, 1, 'deadline', 'transactional', '\x01d7700aa6c01000'),
-	(34, '2027-01-02 04:14:10+00', 0, 1, 'deadline', 'transactional', '\x01d7700acc401000'),
-	(36, '2027-01-03 04:14:00+00', 0, 1, 'deadline', 'transactional', '\x01d7700b21401000'),
-	(38, '2027-01-02 04:14:11+00', 0, 1, 'deadline', 'transactional', '\x01d7700b21401000');
+	(8, '2027-01-03 04:35:00+00', 0, 1, 'deadline', 'transactional', '\x01d774d85e801000'),
+	(11, '2027-01-03 04:35:00+00', 0, 1, 'deadline', 'transactional', '\x01d774d88a001000'),
+	(13, '2027-01-03 04:35:00+00', 0, 1, 'deadline', 'transactional', '\x01d774d88bc01000'),
+	(17, '2027-01-03 04:35:00+00', 0, 1, 'deadline', 'transactional', '\x01d774d890401000'),
+	(20, '2027-01-03 04:35:00+00', 0, 1, 'deadline', 'transactional', '\x01d774d893401000'),
+	(25, '2027-01-03 04:35:00+00', 0, 1, 'deadline', 'transactional', '\x01d774d896401000'),
+	(27, '2027-01-02 04:35:35.6+00', 0, 1, 'deadline', 'transactional', '\x01d774d896401000'),
+	(34, '2027-01-03 04:35:00+00', 0, 2, 'deadline', 'marketing', '\x01d774d8be40100001d774d8be401001'),
+	(35, '2027-01-02 04:35:06.8+00', 0, 2, 'deadline', 'marketing', '\x01d774d8be40100001d774d8be401001'),
+	(39, '2027-01-03 04:35:00+00', 0, 1, 'deadline', 'transactional', '\x01d774d9fd401000'),
+	(40, '2027-01-02 04:35:11+00', 0, 1, 'deadline', 'transactional', '\x01d774d9ff801000'),
+	(42, '2027-01-03 04:35:00+00', 0, 1, 'deadline', 'transactional', '\x01d774da00401000'),
+	(43, '2027-01-02 04:35:08+00', 0, 1, 'deadline', 'transactional', '\x01d774da00401000');
 INSERT INTO public.exchange_rates OVERRIDING SYSTEM VALUE VALUES
-	(1, 'EUR', 'USD', 1.08, '2027-01-02 04:13:53.604915+00');
+	(1, 'EUR', 'USD', 1.08, '2027-01-02 04:35:04.477237+00');
 INSERT INTO public.goose_db_version VALUES
-	(1, 0, true, '2027-01-02 04:13:47.447993'),
-	(2, 1, true, '2027-01-02 04:13:47.48398'),
-	(3, 2, true, '2027-01-02 04:13:47.566445'),
-	(4, 3, true, '2027-01-02 04:13:47.674752'),
-	(5, 4, true, '2027-01-02 04:13:47.99656'),
-	(6, 5, true, '2027-01-02 04:13:48.071544'),
-	(7, 6, true, '2027-01-02 04:13:48.208661'),
-	(8, 7, true, '2027-01-02 04:13:48.28376'),
-	(9, 8, true, '2027-01-02 04:13:48.382249'),
-	(10, 9, true, '2027-01-02 04:13:48.472863'),
-	(11, 10, true, '2027-01-02 04:13:48.580664'),
-	(12, 11, true, '2027-01-02 04:13:48.631728');
+	(1, 0, true, '2027-01-02 04:35:03.412791'),
+	(2, 1, true, '2027-01-02 04:35:03.41871'),
+	(3, 2, true, '2027-01-02 04:35:03.429828'),
+	(4, 3, true, '2027-01-02 04:35:03.441144'),
+	(5, 4, true, '2027-01-02 04:35:03.484244'),
+	(6, 5, true, '2027-01-02 04:35:03.491232'),
+	(7, 6, true, '2027-01-02 04:35:03.506446'),
+	(8, 7, true, '2027-01-02 04:35:03.516075'),
+	(9, 8, true, '2027-01-02 04:35:03.527837'),
+	(10, 9, true, '2027-01-02 04:35:03.535138'),
+	(11, 10, true, '2027-01-02 04:35:03.549892'),
+	(12, 11, true, '2027-01-02 04:35:03.556329');
 INSERT INTO public.inbound VALUES
-	(132697889385222144, '2027-01-02 04:14:02.23078+00', 1, 'acme', '+6281200000001', '8100', true, '\x5468616e6b20796f75', '\x5468616e6b20796f75', false, false);
+	(132703187705532416, '2027-01-02 04:35:05.451357+00', 1, 'acme', '+6281200000001', '8100', true, '\x5468616e6b20796f75', '\x5468616e6b20796f75', false, false);
 INSERT INTO public.ledger OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, '2027-01-02 04:13:50.651584+00', 'credit', 10000000, 0, NULL, 0, 0),
-	(2, 1, '2027-01-02 04:14:02.240393+00', 'charge', -150000, 2, NULL, 150000, 2),
-	(3, 1, '2027-01-02 04:14:02.278297+00', 'charge', -50000, 1, NULL, 200000, 3),
-	(4, 2, '2027-01-02 04:14:04.696077+00', 'charge', -80000, 2, NULL, 80000, 2);
+	(1, 1, '2027-01-02 04:35:03.853582+00', 'credit', 10000000, 0, NULL, 0, 0),
+	(2, 1, '2027-01-02 04:35:05.420497+00', 'charge', -100000, 1, NULL, 100000, 1),
+	(3, 1, '2027-01-02 04:35:05.426955+00', 'charge', -50000, 1, NULL, 150000, 2),
+	(4, 1, '2027-01-02 04:35:05.448295+00', 'charge', -50000, 1, NULL, 200000, 3),
+	(5, 2, '2027-01-02 04:35:05.617597+00', 'charge', -80000, 2, NULL, 80000, 2);
 INSERT INTO public.listed_numbers VALUES
-	('optout', 1, '6281200000099', 'command', '2027-01-02 04:13:56.142467+00');
+	('optout', 1, '6281200000099', 'command', '2027-01-02 04:35:04.690451+00');
 INSERT INTO public.messages_20270102 VALUES
-	(132697880665264128, '2027-01-03 04:14:00.148038+00', 50000, 50000, 1, 1, 1, 1, 'cancelled', '4915123456701', 'DE', '', 'Shop', '', '\x596f7572206f726465722068617320736869707065642e', '', 'held', 'priority; no carrier was up', '', 0, 0, 'cancelled', 'withdrawn', 'the message was cancelled before it was sent', '', '', '', 0, 0, 0, 0, 2, 0, 0, 0, NULL, NULL, NULL, '2027-01-03 04:14:00+00', '2027-01-02 04:14:02.069847+00'),
-	(132697889175506944, '2027-01-03 04:14:02.182685+00', 50000, 50000, 1, 1, 1, 1, 'sent', '5511961234567', 'BR', '', 'Shop', '', '\x596f7572206f726465722068617320736869707065642e', '', 'quiet', 'priority', '', 0, 0, 'sent', '', '', '', '', 'a', 1, 0, 0, 53571, 3, 1, 1, 50000, NULL, '2027-01-02 04:14:02.252447+00', '2027-01-02 04:14:02.25855+00', '2027-01-02 04:14:32.4+00', '2027-01-02 04:14:02.259147+00'),
-	(132697896800751616, '2027-01-03 04:14:04.005075+00', 40000, 10000, 2, 2, 2, 1, 'campaign:spring:1:2', '6281200000010', 'ID', '510-10', 'Bank', '{"campaign":"spring","run":1}', '\x48656c6c6f20416e6e2c207468652073616c65206973206f6e2e', '', 'acme', 'priority', '', 20000, 3, 'delivered', '', '', 'DELIVRD', '000', 'D', 1, 0, 0, 53572, 3, 1, 1, 40000, NULL, '2027-01-02 04:14:04.381897+00', '2027-01-02 04:14:04.499763+00', '2027-01-02 04:14:05.4+00', '2027-01-02 04:14:04.63675+00'),
-	(132697888928043008, '2027-01-03 04:14:02.127283+00', 50000, 50000, 1, 1, 1, 2, 'delivered', '6281200000001', 'ID', '510-10', 'Shop', '', '\x546572696d61206b6173696820f09f998220546572696d61206b6173696820f09f998220546572696d61206b6173696820f09f998220546572696d61206b6173696820f09f998220546572696d61206b6173696820f09f998220546572696d61206b6173696820f09f998220', '', 'acme', 'priority', '', 20000, 3, 'delivered', '', '', 'DELIVRD', '000', 'DD', 2, 0, 0, 53567, 3, 1, 1, 100000, NULL, '2027-01-02 04:14:02.178859+00', '2027-01-02 04:14:02.190587+00', '2027-01-02 04:14:03.2+00', '2027-01-02 04:14:02.230705+00'),
-	(132697889100009472, '2027-01-03 04:14:02.168893+00', 50000, 50000, 1, 1, 1, 1, 'undelivered', '6281200000002', 'ID', '510-10', 'Shop', '', '\x596f7572206f726465722068617320736869707065642e', '', 'acme', 'priority', '', 20000, 3, 'undelivered', 'undeliverable', 'acme reported UNDELIV: the carrier could not deliver the message', 'UNDELIV', '001', 'F', 1, 0, 0, 53568, 3, 1, 1, 50000, NULL, '2027-01-02 04:14:02.198263+00', '2027-01-02 04:14:02.218474+00', '2027-01-02 04:14:03.2+00', '2027-01-02 04:14:02.230705+00'),
-	(132697889100009474, '2027-01-03 04:14:02.168893+00', 50000, 50000, 1, 1, 1, 1, 'rejected', '6281200000005', 'ID', '510-10', 'Shop', '', '\x596f7572206f726465722068617320736869707065642e', '', 'acme', 'priority', '', 20000, 3, 'rejected', 'carrier_rejected', 'acme refused the submit with ESME_RINVDSTADR: the carrier refused the message', 'ESME_RINVDSTADR', '0x0000000B', 'R', 1, 0, 0, 53570, 3, 1, 1, 0, NULL, '2027-01-02 04:14:02.198263+00', NULL, '2027-01-02 04:14:03.2+00', '2027-01-02 04:14:02.230705+00'),
-	(132697889100009473, '2027-01-03 04:14:02.168893+00', 50000, 50000, 1, 1, 1, 1, 'unknown', '6281200000003', 'ID', '510-10', 'Shop', '', '\x596f7572206f726465722068617320736869707065642e', '', 'acme', 'priority', '', 20000, 3, 'unknown', 'in_doubt', 'the carrier never answered the submit, so it may or may not have the message', '', '', 'Q', 1, 0, 0, 53569, 3, 1, 1, 0, NULL, '2027-01-02 04:14:02.198263+00', '2027-01-02 04:14:03.220168+00', NULL, '2027-01-02 04:14:03.703311+00'),
-	(132697889469108224, '2027-01-02 04:14:03.23774+00', 50000, 50000, 1, 1, 1, 1, 'expired', '4915123456702', 'DE', '', 'Shop', '', '\x596f7572206f726465722068617320736869707065642e', '', 'held', 'priority; no carrier was up', '', 0, 0, 'expired', 'validity_passed', 'the validity passed before the message was sent', '', '', '', 0, 0, 0, 0, 2, 0, 0, 0, NULL, NULL, NULL, NULL, '2027-01-02 04:14:04.0084+00'),
-	(132697896800751617, '2027-01-03 04:14:04.005075+00', 40000, 10000, 2, 2, 2, 1, 'campaign:spring:1:3', '6281200000011', 'ID', '510-10', 'Bank', '{"campaign":"spring","run":1}', '\x48656c6c6f20427564692c207468652073616c65206973206f6e2e', '', 'acme', 'priority', '', 20000, 3, 'delivered', '', '', 'DELIVRD', '000', 'D', 1, 0, 0, 53573, 3, 1, 1, 40000, NULL, '2027-01-02 04:14:04.381897+00', '2027-01-02 04:14:04.503386+00', '2027-01-02 04:14:05.4+00', '2027-01-02 04:14:04.63675+00'),
-	(132697905080307712, '2027-01-03 04:14:05.972836+00', 50000, 50000, 1, 1, 1, 1, 'queued', '4915123456703', 'DE', '', 'Shop', '', '\x596f7572206f726465722068617320736869707065642e', '', 'held', 'priority; no carrier was up', '', 0, 0, 'queued', '', '', '', '', '', 0, 0, 0, 0, 1, 0, 0, 0, NULL, NULL, NULL, '2027-01-03 04:14:00+00', '2027-01-02 04:14:05.979288+00'),
-	(132697905709453312, '2027-01-03 04:14:09.982182+00', 50000, 50000, 1, 1, 1, 1, 'scheduled', '6281200000006', 'ID', '510-10', 'Shop', '', '\x596f7572206f726465722068617320736869707065642e', '', 'acme', 'priority', '', 20000, 3, 'scheduled', '', '', '', '', '', 0, 0, 0, 0, 1, 0, 0, 0, '2027-01-02 04:14:09.982182+00', NULL, NULL, '2027-01-02 04:14:10+00', '2027-01-02 04:14:06.129488+00'),
-	(132697907135516672, '2027-01-03 04:14:06.468665+00', 50000, 50000, 1, 1, 1, 1, 'submitted', '6281200000004', 'ID', '510-10', 'Shop', '', '\x596f7572206f726465722068617320736869707065642e', '', 'acme', 'priority', '', 20000, 3, 'submitted', '', '', '', '', 'A', 1, 0, 0, 53574, 2, 1, 1, 0, NULL, '2027-01-02 04:14:06.802833+00', '2027-01-02 04:14:06.970036+00', '2027-01-02 04:14:11+00', '2027-01-02 04:14:06.802833+00');
+	(132703186677927936, '2027-01-03 04:35:05.21035+00', 50000, NULL, 0, 0, '2027-01-02 04:35:05.366706+00', NULL, NULL, NULL, '2027-01-03 04:35:00+00', 1, 1, 0, 0, 2, 0, 0, 1, 1, 0, 0, 0, 'cancelled', '4915123456701', 'DE', '', 'Shop', 'held', 'priority; no carrier was up', '', 'cancelled', 'withdrawn', 'the message was cancelled before it was sent', '', '', '', '', '\x596f7572206f726465722068617320736869707065642e', ''),
+	(132703187613257728, '2027-01-03 04:35:05.433597+00', 50000, NULL, 0, 50000, '2027-01-02 04:35:05.446201+00', NULL, '2027-01-02 04:35:05.442559+00', '2027-01-02 04:35:05.445408+00', '2027-01-02 04:35:35.6+00', 1, 1, 0, 43693, 3, 1, 1, 1, 1, 1, 0, 0, 'sent', '5511961234567', 'BR', '', 'Shop', 'quiet', 'priority', '', 'sent', '', '', '', '', 'a', '', '\x596f7572206f726465722068617320736869707065642e', ''),
+	(132703187407736832, '2027-01-03 04:35:05.383263+00', 50000, NULL, 20000, 100000, '2027-01-02 04:35:05.40631+00', NULL, '2027-01-02 04:35:05.398977+00', NULL, NULL, 1, 1, 3, 43689, 3, 1, 1, 1, 2, 2, 0, 0, 'delivered', '6281200000001', 'ID', '510-10', 'Shop', 'acme', 'priority', '', 'delivered', '', '', 'DELIVRD', '000', 'DD', '', '\x546572696d61206b6173696820f09f998220546572696d61206b6173696820f09f998220546572696d61206b6173696820f09f998220546572696d61206b6173696820f09f998220546572696d61206b6173696820f09f998220546572696d61206b6173696820f09f998220', ''),
+	(132703187437096960, '2027-01-03 04:35:05.390799+00', 50000, NULL, 20000, 50000, '2027-01-02 04:35:05.424036+00', NULL, '2027-01-02 04:35:05.415627+00', '2027-01-02 04:35:05.420272+00', '2027-01-02 04:35:06.6+00', 1, 1, 3, 43690, 3, 1, 1, 1, 1, 1, 0, 0, 'undelivered', '6281200000002', 'ID', '510-10', 'Shop', 'acme', 'priority', '', 'undelivered', 'undeliverable', 'acme reported UNDELIV: the carrier could not deliver the message', 'UNDELIV', '001', 'F', '', '\x596f7572206f726465722068617320736869707065642e', ''),
+	(132703187512594432, '2027-01-03 04:35:05.407689+00', 50000, NULL, 20000, 0, '2027-01-02 04:35:06.794361+00', NULL, '2027-01-02 04:35:05.428674+00', '2027-01-02 04:35:06.430821+00', NULL, 1, 1, 3, 43691, 3, 1, 1, 1, 1, 1, 0, 0, 'unknown', '6281200000003', 'ID', '510-10', 'Shop', 'acme', 'priority', '', 'unknown', 'in_doubt', 'the carrier never answered the submit, so it may or may not have the message', '', '', 'Q', '', '\x596f7572206f726465722068617320736869707065642e', ''),
+	(132703187562926080, '2027-01-03 04:35:05.420829+00', 50000, NULL, 20000, 0, '2027-01-02 04:35:05.435192+00', NULL, '2027-01-02 04:35:05.432153+00', NULL, '2027-01-02 04:35:06.6+00', 1, 1, 3, 43692, 3, 1, 1, 1, 1, 1, 0, 0, 'rejected', '6281200000005', 'ID', '510-10', 'Shop', 'acme', 'priority', '', 'rejected', 'carrier_rejected', 'acme refused the submit with ESME_RINVDSTADR: the carrier refused the message', 'ESME_RINVDSTADR', '0x0000000B', 'R', '', '\x596f7572206f726465722068617320736869707065642e', ''),
+	(132703188284346368, '2027-01-03 04:35:05.593454+00', 40000, 10000, 20000, 40000, '2027-01-02 04:35:05.615851+00', NULL, '2027-01-02 04:35:05.612186+00', NULL, NULL, 2, 2, 3, 43694, 3, 1, 1, 2, 1, 1, 0, 0, 'campaign:spring:1:2', '6281200000010', 'ID', '510-10', 'Bank', 'acme', 'priority', '', 'delivered', '', '', 'DELIVRD', '000', 'D', '{"campaign":"spring","run":1}', '\x48656c6c6f20416e6e2c207468652073616c65206973206f6e2e', ''),
+	(132703188284346369, '2027-01-03 04:35:05.593454+00', 40000, 10000, 20000, 40000, '2027-01-02 04:35:05.615851+00', NULL, '2027-01-02 04:35:05.612186+00', NULL, NULL, 2, 2, 3, 43695, 3, 1, 1, 2, 1, 1, 0, 0, 'campaign:spring:1:3', '6281200000011', 'ID', '510-10', 'Bank', 'acme', 'priority', '', 'delivered', '', '', 'DELIVRD', '000', 'D', '{"campaign":"spring","run":1}', '\x48656c6c6f20427564692c207468652073616c65206973206f6e2e', ''),
+	(132703187642617856, '2027-01-02 04:35:06.440358+00', 50000, NULL, 0, 0, '2027-01-02 04:35:06.794361+00', NULL, NULL, NULL, NULL, 1, 1, 0, 0, 2, 0, 0, 1, 1, 0, 0, 0, 'expired', '4915123456702', 'DE', '', 'Shop', 'held', 'priority; no carrier was up', '', 'expired', 'validity_passed', 'the validity passed before the message was sent', '', '', '', '', '\x596f7572206f726465722068617320736869707065642e', ''),
+	(132703193636278272, '2027-01-03 04:35:06.868691+00', 50000, NULL, 0, 0, '2027-01-02 04:35:06.869146+00', NULL, NULL, NULL, '2027-01-03 04:35:00+00', 1, 1, 0, 0, 1, 0, 0, 1, 1, 0, 0, 0, 'queued', '4915123456703', 'DE', '', 'Shop', 'held', 'priority; no carrier was up', '', 'queued', '', '', '', '', '', '', '\x596f7572206f726465722068617320736869707065642e', ''),
+	(132703193674027008, '2027-01-03 04:35:10.871699+00', 50000, NULL, 20000, 0, '2027-01-02 04:35:06.878127+00', '2027-01-02 04:35:10.871699+00', NULL, NULL, '2027-01-02 04:35:11+00', 1, 1, 3, 0, 1, 0, 0, 1, 1, 0, 0, 0, 'scheduled', '6281200000006', 'ID', '510-10', 'Shop', 'acme', 'priority', '', 'scheduled', '', '', '', '', '', '', '\x596f7572206f726465722068617320736869707065642e', ''),
+	(132703193686609920, '2027-01-03 04:35:06.881637+00', 50000, NULL, 20000, 0, '2027-01-02 04:35:06.889278+00', NULL, '2027-01-02 04:35:06.889278+00', '2027-01-02 04:35:06.894685+00', '2027-01-02 04:35:08+00', 1, 1, 3, 43696, 2, 1, 1, 1, 1, 1, 0, 0, 'submitted', '6281200000004', 'ID', '510-10', 'Shop', 'acme', 'priority', '', 'submitted', '', '', '', '', 'A', '', '\x596f7572206f726465722068617320736869707065642e', '');
 INSERT INTO public.networks VALUES
 	('62812', '510-10');
 INSERT INTO public.networks_version VALUES
 	(1);
-INSERT INTO public.outages VALUES
-	('2027-01-02 04:13:47.674752+00', '2027-01-02 04:13:57.73124+00');
 INSERT INTO public.policies VALUES
 	(1, 'daily_quota: 1000
 ');
 INSERT INTO public.pulse VALUES
-	('2027-01-02 04:14:08.472365+00');
+	('2027-01-02 04:35:05.966693+00');
 INSERT INTO public.quality VALUES
-	('quiet', 'BR', '2027-01-02 04:14:00+00', 1, 0, 1, 0.000422271, 0, 0, 0, 0, 1, 0, '{0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0}'),
-	('acme', 'ID', '2027-01-02 04:14:00+00', 7, 2, 6, 0.027234017, 4, 4, 3, 1, 0, 0, '{1,2,0,0,0,0,0,0,0,0,0,0,0,0,0,0}'),
-	('acme', 'ID', '2027-01-02 04:14:05+00', 1, 0, 1, 0.013293062, 1, 0, 0, 0, 0, 0, '{0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0}');
+	('acme', 'ID', '2027-01-02 04:35:05+00', 6, 1, 6, 0.0019825109999999997, 4, 4, 3, 1, 0, 0, '{3,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0}'),
+	('quiet', 'BR', '2027-01-02 04:35:05+00', 1, 0, 1, 0.00060384, 0, 0, 0, 0, 1, 0, '{0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0}');
 INSERT INTO public.quality_nodes VALUES
-	(1, '2027-01-02 04:14:06.79329+00', '2027-01-02 04:13:57.780308+00');
+	(1, '2027-01-02 04:35:04.979086+00', '2027-01-02 04:35:04.977772+00');
 INSERT INTO public.rate_sheets OVERRIDING SYSTEM VALUE VALUES
 	(1, 'account', 'shop', 0),
 	(2, 'account', 'bank', 0),
 	(3, 'carrier', 'acme', 0);
 INSERT INTO public.rates OVERRIDING SYSTEM VALUE VALUES
-	(1, 1, '*', '2027-01-02 04:13:50.232718+00', false, 50000, 50000, 'USD', '2027-01-02 04:13:50.231017+00'),
-	(2, 2, '*', '2027-01-02 04:13:53.261773+00', false, 40000, 10000, 'USD', '2027-01-02 04:13:53.261015+00'),
-	(3, 3, 'ID', '2027-01-02 04:13:53.413827+00', false, 20000, 20000, 'EUR', '2027-01-02 04:13:53.413003+00');
+	(1, 1, '*', '2027-01-02 04:35:03.787017+00', false, 50000, 50000, 'USD', '2027-01-02 04:35:03.786179+00'),
+	(2, 2, '*', '2027-01-02 04:35:04.31602+00', false, 40000, 10000, 'USD', '2027-01-02 04:35:04.315346+00'),
+	(3, 3, 'ID', '2027-01-02 04:35:04.399845+00', false, 20000, 20000, 'EUR', '2027-01-02 04:35:04.399032+00');
 INSERT INTO public.receipts_20270102 VALUES
-	(132697889196478464, '2027-01-02 04:14:02.190578+00', 132697888928043008, 1, 'acme', 'applied', '\x000000b20000000500000000000000000001013632383132303030303030303100050053686f70000400000000000000006969643a31373938383633323237313435207375623a30303120646c7672643a303031207375626d697420646174653a3237303130323034313420646f6e6520646174653a3237303130323034313420737461743a44454c49565244206572723a30303020746578743a001e000e31373938383633323237313435000427000102'),
-	(132697889318113280, '2027-01-02 04:14:02.190589+00', 132697888928043008, 2, 'acme', 'applied', '\x000000b20000000500000000000000000001013632383132303030303030303100050053686f70000400000000000000006969643a31373938383633323237313436207375623a30303120646c7672643a303031207375626d697420646174653a3237303130323034313420646f6e6520646174653a3237303130323034313420737461743a44454c49565244206572723a30303020746578743a001e000e31373938383633323237313436000427000102'),
-	(132697889318113281, '2027-01-02 04:14:02.218494+00', 132697889100009472, 1, 'acme', 'applied', '\x000000b20000000500000000000000000001013632383132303030303030303200050053686f70000400000000000000006969643a31373938383633323237313437207375623a30303120646c7672643a303030207375626d697420646174653a3237303130323034313420646f6e6520646174653a3237303130323034313420737461743a554e44454c4956206572723a30303120746578743a001e000e31373938383633323237313437000427000105'),
-	(132697899363471360, '2027-01-02 04:14:04.501196+00', 132697896800751616, 1, 'acme', 'applied', '\x000000b20000000500000000000000000001013632383132303030303030313000050042616e6b000400000000000000006969643a31373938383633323237313530207375623a30303120646c7672643a303031207375626d697420646174653a3237303130323034313420646f6e6520646174653a3237303130323034313420737461743a44454c49565244206572723a30303020746578743a001e000e31373938383633323237313530000427000102'),
-	(132697899363471361, '2027-01-02 04:14:04.503396+00', 132697896800751617, 1, 'acme', 'applied', '\x000000b20000000500000000000000000001013632383132303030303030313100050042616e6b000400000000000000006969643a31373938383633323237313531207375623a30303120646c7672643a303031207375626d697420646174653a3237303130323034313420646f6e6520646174653a3237303130323034313420737461743a44454c49565244206572723a30303020746578743a001e000e31373938383633323237313531000427000102');
+	(132703187483234304, '2027-01-02 04:35:05.402342+00', 132703187407736832, 1, 'acme', 'applied', '\x000000b20000000500000000000000000001013632383132303030303030303100050053686f70000400000000000000006969643a31373938383634353033333730207375623a30303120646c7672643a303031207375626d697420646174653a3237303130323034333520646f6e6520646174653a3237303130323034333520737461743a44454c49565244206572723a30303020746578743a001e000e31373938383634353033333730000427000102'),
+	(132703187483234305, '2027-01-02 04:35:05.402352+00', 132703187407736832, 2, 'acme', 'applied', '\x000000b20000000500000000000000000001013632383132303030303030303100050053686f70000400000000000000006969643a31373938383634353033333731207375623a30303120646c7672643a303031207375626d697420646174653a3237303130323034333520646f6e6520646174653a3237303130323034333520737461743a44454c49565244206572723a30303020746578743a001e000e31373938383634353033333731000427000102'),
+	(132703187571314688, '2027-01-02 04:35:05.420305+00', 132703187437096960, 1, 'acme', 'applied', '\x000000b20000000500000000000000000001013632383132303030303030303200050053686f70000400000000000000006969643a31373938383634353033333732207375623a30303120646c7672643a303030207375626d697420646174653a3237303130323034333520646f6e6520646174653a3237303130323034333520737461743a554e44454c4956206572723a30303120746578743a001e000e31373938383634353033333732000427000105'),
+	(132703188372426752, '2027-01-02 04:35:05.614011+00', 132703188284346368, 1, 'acme', 'applied', '\x000000b20000000500000000000000000001013632383132303030303030313000050042616e6b000400000000000000006969643a31373938383634353033333735207375623a30303120646c7672643a303031207375626d697420646174653a3237303130323034333520646f6e6520646174653a3237303130323034333520737461743a44454c49565244206572723a30303020746578743a001e000e31373938383634353033333735000427000102'),
+	(132703188372426753, '2027-01-02 04:35:05.614019+00', 132703188284346369, 1, 'acme', 'applied', '\x000000b20000000500000000000000000001013632383132303030303030313100050042616e6b000400000000000000006969643a31373938383634353033333736207375623a30303120646c7672643a303031207375626d697420646174653a3237303130323034333520646f6e6520646174653a3237303130323034333520737461743a44454c49565244206572723a30303020746578743a001e000e31373938383634353033333736000427000102');
 INSERT INTO public.requests VALUES
-	(132697880665264128, -7448767271701068396, 1, 'cancelled'),
-	(132697888928043008, -2949724379086448064, 1, 'delivered'),
-	(132697889100009474, -6220190243262544985, 1, 'rejected'),
-	(132697889100009472, -5278550566982762396, 1, 'undelivered'),
-	(132697889100009473, -1000058180939482599, 1, 'unknown'),
-	(132697889175506944, 945566475226510671, 1, 'sent'),
-	(132697889469108224, 7607501407003130854, 1, 'expired'),
-	(132697896800751616, -8680457994588807074, 2, 'campaign:spring:1:2'),
-	(132697896800751617, -1922182461017485204, 2, 'campaign:spring:1:3'),
-	(132697905080307712, -2992555360599496365, 1, 'queued'),
-	(132697905709453312, 1022614273602088487, 1, 'scheduled'),
-	(132697907135516672, 1524382325544515457, 1, 'submitted');
+	(132703186677927936, -7448767271701068396, 1, 'cancelled'),
+	(132703187407736832, -2949724379086448064, 1, 'delivered'),
+	(132703187437096960, -5278550566982762396, 1, 'undelivered'),
+	(132703187512594432, -1000058180939482599, 1, 'unknown'),
+	(132703187562926080, -6220190243262544985, 1, 'rejected'),
+	(132703187613257728, 945566475226510671, 1, 'sent'),
+	(132703187642617856, 7607501407003130854, 1, 'expired'),
+	(132703188284346368, -8680457994588807074, 2, 'campaign:spring:1:2'),
+	(132703188284346369, -1922182461017485204, 2, 'campaign:spring:1:3'),
+	(132703193636278272, -2992555360599496365, 1, 'queued'),
+	(132703193674027008, 1789585786127647356, 1, 'scheduled'),
+	(132703193686609920, 1524382325544515457, 1, 'submitted');
 INSERT INTO public.revisions VALUES
 	('accounts', 6),
 	('tariffs', 5),
@@ -1239,34 +1240,32 @@ INSERT INTO public.revisions VALUES
 	('templates', 1),
 	('orders', 1);
 INSERT INTO public.route_health VALUES
-	('acme', 'ID', '2027-01-02 04:14:00+00', true, '{}'),
-	('quiet', 'BR', '2027-01-02 04:14:00+00', true, '{}');
+	('acme', 'ID', '2027-01-02 04:35:05+00', true, '{}'),
+	('quiet', 'BR', '2027-01-02 04:35:05+00', true, '{}');
 INSERT INTO public.templates OVERRIDING SYSTEM VALUE VALUES
-	(1, 2, 'sale', 'en', 1, 'approved', 'Hello {{name}}, the sale is on.', '{"name":{"required":true,"max_length":160}}', '2027-01-02 04:13:56.420756+00');
-INSERT INTO public.traffic_by_minute VALUES
-	('2027-01-02 04:14:00+00', 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 1, 1, 1, 1, 'held', '', '', 'withdrawn', '', 'USD', ''),
-	('2027-01-02 04:14:00+00', 1, 0, 0, 1, 0, 0, 0, 1, 0, 50000, 20000, 1, 1, 1, 1, 'acme', '', '', 'undeliverable', '001', 'USD', 'EUR'),
-	('2027-01-02 04:14:00+00', 1, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 'acme', '', '', 'carrier_rejected', '0x0000000B', 'USD', 'EUR'),
-	('2027-01-02 04:14:00+00', 1, 0, 1, 0, 0, 0, 0, 1, 1, 50000, 0, 1, 1, 1, 1, 'quiet', '', '', '', '', 'USD', ''),
-	('2027-01-02 04:14:00+00', 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 'held', '', '', '', '', 'USD', ''),
-	('2027-01-02 04:14:00+00', 3, 1, 0, 0, 0, 0, 1, 3, 0, 100000, 60000, 1, 1, 1, 1, 'acme', '', '', '', '', 'USD', 'EUR'),
-	('2027-01-02 04:14:00+00', 1, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 'acme', '', '', 'in_doubt', '', 'USD', 'EUR'),
-	('2027-01-02 04:14:00+00', 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 1, 1, 1, 1, 'held', '', '', 'validity_passed', '', 'USD', ''),
-	('2027-01-02 04:14:00+00', 2, 2, 0, 0, 0, 0, 2, 2, 0, 80000, 40000, 2, 2, 1, 1, 'acme', '', '', '', '', 'USD', 'EUR');
-INSERT INTO public.traffic_by_quarter VALUES
-	('2027-01-02 04:00:00+00', 1, 0, 1, 0, 0, 0, 0, 1, 1, 50000, 0, 1, 1, 2, 15, 'quiet', 'BR', '', '', '', 'USD', ''),
-	('2027-01-02 04:00:00+00', 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 1, 1, 2, 15, 'held', 'DE', '', 'withdrawn', '', 'USD', ''),
-	('2027-01-02 04:00:00+00', 1, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 1, 1, 2, 15, 'acme', 'ID', '510-10', 'carrier_rejected', '0x0000000B', 'USD', 'EUR'),
-	('2027-01-02 04:00:00+00', 1, 0, 0, 1, 0, 0, 0, 1, 0, 50000, 20000, 1, 1, 2, 15, 'acme', 'ID', '510-10', 'undeliverable', '001', 'USD', 'EUR'),
-	('2027-01-02 04:00:00+00', 2, 2, 0, 0, 0, 0, 2, 2, 0, 80000, 40000, 2, 2, 2, 15, 'acme', 'ID', '510-10', '', '', 'USD', 'EUR'),
-	('2027-01-02 04:00:00+00', 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 1, 1, 2, 15, 'held', 'DE', '', 'validity_passed', '', 'USD', ''),
-	('2027-01-02 04:00:00+00', 3, 1, 0, 0, 0, 0, 1, 3, 0, 100000, 60000, 1, 1, 2, 15, 'acme', 'ID', '510-10', '', '', 'USD', 'EUR'),
-	('2027-01-02 04:00:00+00', 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 2, 15, 'held', 'DE', '', '', '', 'USD', ''),
-	('2027-01-02 04:00:00+00', 1, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 1, 1, 2, 15, 'acme', 'ID', '510-10', 'in_doubt', '', 'USD', 'EUR');
+	(1, 2, 'sale', 'en', 1, 'approved', 'Hello {{name}}, the sale is on.', '{"name":{"required":true,"max_length":160}}', '2027-01-02 04:35:04.757574+00');
+INSERT INTO public.traffic_changes OVERRIDING SYSTEM VALUE VALUES
+	(1, '{"2027-01-02 04:35:00+00"}', '{1}', '{1}', '{held}', '{DE}', '{""}', '{""}', '{""}', '{0}', '{1}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}'),
+	(2, '{"2027-01-02 04:35:00+00","2027-01-02 04:35:00+00"}', '{1,1}', '{1,1}', '{held,held}', '{DE,DE}', '{"",""}', '{"",withdrawn}', '{"",""}', '{0,0}', '{-1,1}', '{0,0}', '{0,0}', '{0,0}', '{0,0}', '{0,1}', '{0,0}', '{0,0}', '{0,0}', '{0,0}', '{0,0}'),
+	(3, '{"2027-01-02 04:35:00+00"}', '{1}', '{1}', '{acme}', '{ID}', '{510-10}', '{""}', '{""}', '{3}', '{1}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}'),
+	(4, '{"2027-01-02 04:35:00+00"}', '{1}', '{1}', '{acme}', '{ID}', '{510-10}', '{""}', '{""}', '{3}', '{1}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}'),
+	(5, '{"2027-01-02 04:35:00+00"}', '{1}', '{1}', '{acme}', '{ID}', '{510-10}', '{""}', '{""}', '{3}', '{0}', '{1}', '{0}', '{0}', '{0}', '{0}', '{1}', '{2}', '{0}', '{100000}', '{40000}'),
+	(6, '{"2027-01-02 04:35:00+00"}', '{1}', '{1}', '{acme}', '{ID}', '{510-10}', '{""}', '{""}', '{3}', '{1}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}'),
+	(7, '{"2027-01-02 04:35:00+00"}', '{1}', '{1}', '{acme}', '{ID}', '{510-10}', '{""}', '{""}', '{3}', '{1}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}'),
+	(8, '{"2027-01-02 04:35:00+00","2027-01-02 04:35:00+00"}', '{1,1}', '{1,1}', '{acme,acme}', '{ID,ID}', '{510-10,510-10}', '{"",undeliverable}', '{"",001}', '{3,3}', '{-1,1}', '{0,0}', '{0,0}', '{0,1}', '{0,0}', '{0,0}', '{0,0}', '{0,1}', '{0,0}', '{0,50000}', '{0,20000}'),
+	(9, '{"2027-01-02 04:35:00+00"}', '{1}', '{1}', '{quiet}', '{BR}', '{""}', '{""}', '{""}', '{0}', '{1}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}'),
+	(10, '{"2027-01-02 04:35:00+00","2027-01-02 04:35:00+00"}', '{1,1}', '{1,1}', '{acme,acme}', '{ID,ID}', '{510-10,510-10}', '{"",carrier_rejected}', '{"",0x0000000B}', '{3,3}', '{-1,1}', '{0,0}', '{0,0}', '{0,1}', '{0,0}', '{0,0}', '{0,0}', '{0,0}', '{0,0}', '{0,0}', '{0,0}'),
+	(11, '{"2027-01-02 04:35:00+00"}', '{1}', '{1}', '{held}', '{DE}', '{""}', '{""}', '{""}', '{0}', '{1}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}'),
+	(12, '{"2027-01-02 04:35:00+00"}', '{1}', '{1}', '{quiet}', '{BR}', '{""}', '{""}', '{""}', '{0}', '{0}', '{0}', '{1}', '{0}', '{0}', '{0}', '{0}', '{1}', '{1}', '{50000}', '{0}'),
+	(13, '{"2027-01-02 04:35:00+00"}', '{2}', '{2}', '{acme}', '{ID}', '{510-10}', '{""}', '{""}', '{3}', '{2}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}'),
+	(14, '{"2027-01-02 04:35:00+00"}', '{2}', '{2}', '{acme}', '{ID}', '{510-10}', '{""}', '{""}', '{3}', '{0}', '{2}', '{0}', '{0}', '{0}', '{0}', '{2}', '{2}', '{0}', '{80000}', '{40000}'),
+	(15, '{"2027-01-02 04:35:00+00","2027-01-02 04:35:00+00","2027-01-02 04:35:00+00","2027-01-02 04:35:00+00"}', '{1,1,1,1}', '{1,1,1,1}', '{acme,acme,held,held}', '{ID,ID,DE,DE}', '{510-10,510-10,"",""}', '{"",in_doubt,"",validity_passed}', '{"","","",""}', '{3,3,0,0}', '{-1,1,-1,1}', '{0,0,0,0}', '{0,0,0,0}', '{0,0,0,0}', '{0,1,0,0}', '{0,0,0,1}', '{0,0,0,0}', '{0,0,0,0}', '{0,0,0,0}', '{0,0,0,0}', '{0,0,0,0}'),
+	(16, '{"2027-01-02 04:35:00+00"}', '{1}', '{1}', '{held}', '{DE}', '{""}', '{""}', '{""}', '{0}', '{1}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}'),
+	(17, '{"2027-01-02 04:35:00+00"}', '{1}', '{1}', '{acme}', '{ID}', '{510-10}', '{""}', '{""}', '{3}', '{1}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}'),
+	(18, '{"2027-01-02 04:35:00+00"}', '{1}', '{1}', '{acme}', '{ID}', '{510-10}', '{""}', '{""}', '{3}', '{1}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}'),
+	(19, '{"2027-01-02 04:35:00+00"}', '{1}', '{1}', '{acme}', '{ID}', '{510-10}', '{""}', '{""}', '{3}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{0}', '{1}', '{0}', '{0}', '{20000}');
 INSERT INTO public.traffic_frontier VALUES
-	('2027-01-02 04:00:00+00');
-INSERT INTO public.waiting_notices VALUES
-	(1, 'held', '2027-01-02 04:14:01.092896+00');
+	('2027-01-02 04:15:00+00');
 INSERT INTO public.webhooks VALUES
 	(3, 'https://127.0.0.1/events', 'whsec_AAAA', '', '0001-01-01 00:00:00+00', 10000000000, 5000000000, 12);
 SELECT pg_catalog.setval('public.accounts_id_seq', 3, true);
@@ -1276,15 +1275,15 @@ SELECT pg_catalog.setval('public.campaigns_id_seq', 1, true);
 SELECT pg_catalog.setval('public.captures_id_seq', 1, false);
 SELECT pg_catalog.setval('public.controls_id_seq', 1, true);
 SELECT pg_catalog.setval('public.dead_letters_id_seq', 2, true);
-SELECT pg_catalog.setval('public.due_id_seq', 38, true);
+SELECT pg_catalog.setval('public.due_id_seq', 43, true);
 SELECT pg_catalog.setval('public.exchange_rates_id_seq', 1, true);
 SELECT pg_catalog.setval('public.goose_db_version_id_seq', 12, true);
-SELECT pg_catalog.setval('public.ledger_id_seq', 4, true);
+SELECT pg_catalog.setval('public.ledger_id_seq', 5, true);
 SELECT pg_catalog.setval('public.node_ids', 1, true);
 SELECT pg_catalog.setval('public.rate_sheets_id_seq', 3, true);
 SELECT pg_catalog.setval('public.rates_id_seq', 3, true);
 SELECT pg_catalog.setval('public.templates_id_seq', 1, true);
-SELECT pg_catalog.setval('public.traffic_changes_id_seq', 18, true);
+SELECT pg_catalog.setval('public.traffic_changes_id_seq', 19, true);
 ALTER TABLE ONLY public.account_keys
     ADD CONSTRAINT account_keys_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY public.account_keys
@@ -1429,6 +1428,7 @@ CREATE INDEX dead_letters_by_time ON public.dead_letters USING btree (at);
 CREATE INDEX dead_letters_to_erase ON public.dead_letters USING btree (at) WHERE (NOT erased);
 CREATE INDEX due_later ON public.due USING btree (due_at) WHERE (node = 0);
 CREATE INDEX due_now ON public.due USING btree (node, kind, key, id) WHERE (node <> 0);
+CREATE INDEX inbound_by_owner ON public.inbound USING btree (COALESCE(account_id, 0), id);
 CREATE INDEX ledger_by_time ON public.ledger USING btree (account_id, at);
 CREATE UNIQUE INDEX ledger_credit_once ON public.ledger USING btree (account_id, reference) WHERE (kind = 'credit'::text);
 CREATE INDEX ledger_other_than_charges ON public.ledger USING btree (account_id, at) WHERE (kind <> 'charge'::text);
