@@ -49,7 +49,7 @@ func TestComposeConfiguration(t *testing.T) {
 // runWith runs the program in the test's own folder, with nothing but the given environment.
 func runWith(r *rig.Test, environment []string, args ...string) string {
 	cmd := exec.CommandContext(r.Ctx, r.Gateway.Binary, args...)
-	cmd.Env = append(environment, "GORACE=atexit_sleep_ms=0")
+	cmd.Env = append([]string{"GORACE=atexit_sleep_ms=0"}, environment...)
 	output, err := cmd.CombinedOutput()
 	if err != nil {
 		r.Check(fmt.Errorf("%w: %s", err, output))
