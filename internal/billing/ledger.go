@@ -33,11 +33,16 @@ func Balances(ctx context.Context, r db.Runner) (map[int64]Balance, error) {
 	return readBalances(ctx, r, `SELECT account_id, balance, frozen FROM balances`)
 }
 
+// PeekBalances reads the accounts' balances, which others may change at any moment.
+func PeekBalances(ctx context.Context, r db.Runner, accountIDs []int64) (map[int64]Balance, error) {
+	return readBalances(ctx, r, selectBalances, db.IDs(accountIDs))
+}
+
+const selectBalances = `SELECT account_id, balance, frozen FROM balances WHERE account_id = ANY($1::int8[])`
+
 // LockBalances holds the accounts' balances until the transaction ends.
 func LockBalances(ctx context.Context, tx *db.Tx, accountIDs []int64) (map[int64]Balance, error) {
-	return readBalances(ctx, tx, `
-		SELECT account_id, balance, frozen FROM balances
-		WHERE account_id = ANY($1::int8[]) ORDER BY account_id FOR NO KEY UPDATE`, db.IDs(accountIDs))
+	return readBalances(ctx, tx, selectBalances+` ORDER BY account_id FOR NO KEY UPDATE`, db.IDs(accountIDs))
 }
 
 func readBalances(ctx context.Context, r db.Runner, query string, args ...any) (map[int64]Balance, error) {
@@ -102,6 +107,7 @@ func (p *Postings) Add(before *message.Progress, m *message.Message) {
 type Move struct {
 	Account       int64
 	Before, After money.Amount
+	Frozen        money.Amount // after it
 }
 
 // Write moves the balances. An account gets one ledger entry for the batch's charges, and one
@@ -134,17 +140,17 @@ func post(ctx context.Context, tx *db.Tx, movements []movement, entries []entry)
 				frozen = b.frozen + ($3::int8[])[array_position($1, b.account_id::int8)],
 				total_charges = b.total_charges + excluded.total_charges,
 				total_messages = b.total_messages + excluded.total_messages
-			RETURNING account_id, balance, total_charges, total_messages),
+			RETURNING account_id, balance, frozen, total_charges, total_messages),
 		entered AS (
 			INSERT INTO ledger (account_id, kind, amount, messages, reference, total_charges, total_messages)
 			SELECT account_id, kind, amount, messages, nullif(reference, ''), total_charges, total_messages
 			FROM unnest($6::int8[], $7::text[], $8::int8[], $9::int8[], $10::text[])
 				AS e(account_id, kind, amount, messages, reference)
 			JOIN moved USING (account_id))
-		SELECT account_id, balance - ($2::int8[])[array_position($1, account_id::int8)], balance FROM moved`,
+		SELECT account_id, balance - ($2::int8[])[array_position($1, account_id::int8)], balance, frozen FROM moved`,
 		func(rows *sql.Rows) error {
 			var m Move
-			err := rows.Scan(&m.Account, &m.Before, &m.After)
+			err := rows.Scan(&m.Account, &m.Before, &m.After, &m.Frozen)
 			moves = append(moves, m)
 			return err
 		},

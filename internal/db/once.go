@@ -23,6 +23,10 @@ const (
 	stuckAfter   = 3 * time.Second
 )
 
+// ErrRaced is for a transaction to return when something that it read without a lock has changed.
+// Once tries it again.
+var ErrRaced = errors.New("another transaction came first")
+
 var errAlreadyCommitted = errors.New("already committed")
 
 // markCommit waits for an earlier try that is still committing, and returns no row if it did.
@@ -149,6 +153,6 @@ func isTrouble(err error) bool {
 		return slices.Contains(passingClasses, string(server.Code.Class()))
 	}
 	_, network := errors.AsType[net.Error](err)
-	return network || errors.Is(err, driver.ErrBadConn) || errors.Is(err, io.EOF) ||
+	return network || errors.Is(err, ErrRaced) || errors.Is(err, driver.ErrBadConn) || errors.Is(err, io.EOF) ||
 		errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, sql.ErrTxDone) || errors.Is(err, sql.ErrConnDone)
 }

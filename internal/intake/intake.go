@@ -6,17 +6,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 	"time"
 
 	"gatewayd/internal/account"
-	"gatewayd/internal/billing"
 	"gatewayd/internal/db"
 	"gatewayd/internal/events"
 	"gatewayd/internal/lifecycle"
 	"gatewayd/internal/message"
-	"gatewayd/internal/money"
 	"gatewayd/internal/policy"
 	"gatewayd/internal/run"
 )
@@ -165,7 +161,7 @@ func (s *Service) create(ctx context.Context, tx *db.Tx, b *lifecycle.Batch, fre
 	if err != nil {
 		return err
 	}
-	funds, err := lockFunds(ctx, tx, fresh)
+	funds, err := readFunds(ctx, tx, b, fresh)
 	if err != nil {
 		return err
 	}
@@ -239,42 +235,4 @@ func (s *Service) answerRepeats(ctx context.Context, tx *db.Tx, b *lifecycle.Bat
 		}
 	}
 	return err
-}
-
-// funds are locked balances, kept up to date as the batch freezes money.
-type funds map[int64]billing.Balance
-
-func lockFunds(ctx context.Context, tx *db.Tx, requests []*request) (funds, error) {
-	var accounts []int64
-	for _, r := range requests {
-		if r.rejected == nil && r.draft.Price > 0 && !slices.Contains(accounts, r.account.ID) {
-			accounts = append(accounts, r.account.ID)
-		}
-	}
-	if len(accounts) == 0 {
-		return nil, nil
-	}
-	return billing.LockBalances(ctx, tx, accounts)
-}
-
-func (f funds) freeze(a *account.Account, m *message.Message) *rejection {
-	if m.Price == 0 {
-		return nil
-	}
-	balance := f[a.ID]
-	spendable := balance.Balance - balance.Frozen
-	if a.Billing == account.Postpaid {
-		spendable += *cmp.Or(a.CreditLimit, new(money.Max))
-	}
-	kept := ""
-	if m.Class == message.Marketing && a.Reserve > 0 {
-		spendable, kept = spendable-a.Reserve, " above the reserve that marketing cannot spend"
-	}
-	if m.Price > spendable/money.Amount(m.Segments) { // the product could overflow
-		return &rejection{message.InsufficientFunds,
-			fmt.Sprintf("the message costs %d × %s %s, and the account has %s to spend%s", m.Segments, m.Price, a.Currency, max(spendable, 0), kept)}
-	}
-	balance.Frozen += m.Price.Times(m.Segments)
-	f[a.ID] = balance
-	return nil
 }

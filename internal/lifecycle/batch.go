@@ -9,6 +9,7 @@ import (
 	"gatewayd/internal/db"
 	"gatewayd/internal/due"
 	"gatewayd/internal/message"
+	"gatewayd/internal/money"
 )
 
 // Batch is some messages within one transaction. Change them only through its methods, then Write.
@@ -16,6 +17,8 @@ type Batch struct {
 	Now time.Time
 	// Plan is the due work that Write will store. Callers may add their own.
 	Plan due.Plan
+	// Floors are the least that accounts may have left to spend. Below that, Write fails with db.ErrRaced.
+	Floors map[int64]money.Amount
 
 	life     *Lifecycle
 	tx       *db.Tx

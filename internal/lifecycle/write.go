@@ -2,8 +2,10 @@ package lifecycle
 
 import (
 	"context"
+	"fmt"
 
 	"gatewayd/internal/billing"
+	"gatewayd/internal/db"
 	"gatewayd/internal/deadletter"
 	"gatewayd/internal/due"
 	"gatewayd/internal/events"
@@ -61,6 +63,9 @@ func (b *Batch) post(ctx context.Context, postings *billing.Postings) error {
 		return err
 	}
 	for _, move := range moves {
+		if floor, ok := b.Floors[move.Account]; ok && move.After-move.Frozen < floor {
+			return fmt.Errorf("funds of account %d: %w", move.Account, db.ErrRaced)
+		}
 		a, err := b.life.Account(ctx, move.Account)
 		if err != nil {
 			return err

@@ -137,10 +137,9 @@ CREATE TABLE due (
     items   integer NOT NULL,
     kind    text NOT NULL,
     key     text NOT NULL,
-    payload bytea NOT NULL
+    payload bytea COMPRESSION lz4 NOT NULL
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 2000,
         toast.autovacuum_vacuum_scale_factor = 0, toast.autovacuum_vacuum_threshold = 5000);
-ALTER TABLE due ALTER payload SET STORAGE EXTERNAL; -- too short-lived to be worth compressing
 CREATE INDEX due_later ON due (due_at) WHERE node = 0;
 CREATE INDEX due_now ON due (node, kind, key, id) WHERE node <> 0;
 
