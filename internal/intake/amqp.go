@@ -16,9 +16,13 @@ import (
 
 const (
 	prefetch = 4000
-	// batchLimit bounds a transaction, and so how long another class can wait for an account's balance.
+	// batchLimit and batchBytes bound a transaction.
 	batchLimit = 1000
 	batchBytes = 256 << 10
+	// For otpEcho after an otp, marketing comes in smaller batches and pauses even after full ones.
+	// Taken in flat out, it would keep the cores from otp.
+	otpEcho       = 5 * time.Second
+	yieldingBatch = 250
 )
 
 // Consume takes in the requests of a submit queue, or files those of the dead queue, until ctx
@@ -43,8 +47,12 @@ func (s *Service) Consume(ctx context.Context, broker *queue.Broker, name string
 		case d := <-deliveries:
 			batch = append(make([]parcel, 0, min(len(deliveries)+1, batchLimit)), parcel{Delivery: d})
 		}
-		started, size := time.Now(), len(batch[0].Body)
-		for len(deliveries) > 0 && len(batch) < batchLimit && size < batchBytes {
+		started, size, limit := time.Now(), len(batch[0].Body), batchLimit
+		yields := name == queue.SubmitQueue(message.Marketing) && s.otpFlows(started)
+		if yields {
+			limit = yieldingBatch
+		}
+		for len(deliveries) > 0 && len(batch) < limit && size < batchBytes {
 			batch = append(batch, parcel{Delivery: <-deliveries})
 			size += len(batch[len(batch)-1].Body)
 		}
@@ -52,10 +60,14 @@ func (s *Service) Consume(ctx context.Context, broker *queue.Broker, name string
 			return
 		}
 		batch[len(batch)-1].AckThrough()
-		if size < batchBytes && len(deliveries) < batchLimit {
+		if yields || size < batchBytes && len(deliveries) < batchLimit {
 			gatherer.Pause(ctx, started, len(batch))
 		}
 	}
+}
+
+func (s *Service) otpFlows(now time.Time) bool {
+	return now.Sub(time.UnixMilli(s.lastOTP.Load())) < otpEcho
 }
 
 // isBundle tells message ids that the broker threw out of a carrier's queue from a request.

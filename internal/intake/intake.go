@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"gatewayd/internal/account"
@@ -25,8 +26,9 @@ type Service struct {
 	// Jams says whose intake is paused. The daemon keeps it fresh.
 	Jams events.Jams
 
-	life  *lifecycle.Lifecycle
-	lanes [len(message.Classes)]run.Group[*request] // of those who wait for the answer
+	life    *lifecycle.Lifecycle
+	lastOTP atomic.Int64                              // when one was taken in, in Unix milliseconds
+	lanes   [len(message.Classes)]run.Group[*request] // of those who wait for the answer
 }
 
 // New registers the service's due work.
@@ -139,6 +141,9 @@ func (s *Service) admit(ctx context.Context, tx *db.Tx, requests []*request) (*l
 	b := s.life.Begin(tx, len(requests))
 	for _, r := range requests {
 		r.draft.ID = s.life.IDs.Next(b.Now)
+		if r.draft.Class == message.OTP {
+			s.lastOTP.Store(b.Now.UnixMilli())
+		}
 	}
 	fresh, repeats, err := deduplicate(ctx, tx, requests)
 	if err != nil {

@@ -24,7 +24,7 @@ type Gatherer struct{ calm *rate.Limiter }
 // NewGatherer has seen no load.
 func NewGatherer() Gatherer { return Gatherer{rate.NewLimiter(busyRate, busyBatch)} }
 
-// Pause is called after a batch that began at started and was not full.
+// Pause is called after a batch that began at started.
 func (g Gatherer) Pause(ctx context.Context, started time.Time, items int) {
 	if now := time.Now(); !g.calm.AllowN(now, items) {
 		Sleep(ctx, min(max(pausePerWork*now.Sub(started), shortestPause), longestPause))
