@@ -9,7 +9,7 @@ import (
 const (
 	leadTime     = 2 * time.Second
 	shortestLead = 20 // messages
-	longestLead  = 5000
+	longestLead  = 10_000
 	quickStart   = 5 // leads that are added when one proves far too short
 	// catchUp is the most lost time that a run makes up for.
 	catchUp = 2 * Interval

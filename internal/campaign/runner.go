@@ -12,11 +12,15 @@ import (
 	"gatewayd/internal/intake"
 	"gatewayd/internal/lifecycle"
 	"gatewayd/internal/message"
+	"gatewayd/internal/run"
 )
 
 const (
 	// Interval is how often a node should call Advance.
 	Interval = 200 * time.Millisecond
+	// For its first moments a run is looked at more often, so that it soon finds its pace.
+	youngFor      = time.Second
+	youngInterval = 25 * time.Millisecond
 	// holdTime is how long a run waits for an obstacle that passes by itself.
 	holdTime = 10 * time.Second
 )
@@ -25,6 +29,8 @@ const (
 type Runner struct {
 	Life   *lifecycle.Lifecycle
 	Intake *intake.Service
+	// Wake, if set, is raised when Advance should be called before the Interval is over.
+	Wake run.Signal
 }
 
 // Advance does what is due in every campaign, a transaction at a time and by turns.
@@ -74,7 +80,9 @@ func (r *Runner) feed(ctx context.Context, name string, limit int) (more bool, e
 		}
 		if room := c.room(now); room > 0 {
 			err = r.submitNext(ctx, tx, c, min(room, limit), now)
-			more = c.room(now) > 0
+			if more = c.room(now) > 0; !more && now.Sub(c.StartedAt) < youngFor {
+				time.AfterFunc(youngInterval, r.Wake.Raise)
+			}
 		}
 		return err
 	})

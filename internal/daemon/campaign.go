@@ -5,11 +5,13 @@ import (
 	"time"
 
 	"gatewayd/internal/campaign"
+	"gatewayd/internal/run"
 )
 
 // startCampaigns is safe for all nodes to run.
 func (d *daemon) startCampaigns(s *stage) {
-	s.every("advance campaigns", campaign.Interval, nil, (&campaign.Runner{Life: d.life, Intake: d.intake}).Advance)
+	runner := &campaign.Runner{Life: d.life, Intake: d.intake, Wake: run.NewSignal()}
+	s.every("advance campaigns", campaign.Interval, runner.Wake, runner.Advance)
 	s.every("delete the recipients of ended campaigns", time.Minute, nil, func(ctx context.Context) error {
 		return campaign.Tidy(ctx, d.patient)
 	})

@@ -8,7 +8,7 @@ import (
 )
 
 // foldInterval trades the work of folding against the changes that each report must add up itself.
-const foldInterval = 5 * time.Second
+const foldInterval = 10 * time.Second
 
 func (d *daemon) startMoney(s *stage) {
 	s.every("fold the traffic counts", foldInterval, nil, func(ctx context.Context) error { return stats.Fold(ctx, d.patient) })

@@ -33,7 +33,7 @@ var errAlreadyCommitted = errors.New("already committed")
 const markCommit = `
 	INSERT INTO commits (writer, token, at) VALUES ($1, $2, now())
 	ON CONFLICT (writer) DO UPDATE SET token = $2, at = now() WHERE commits.token < $2
-	RETURNING token`
+	RETURNING xmin::text::int8`
 
 // Once makes f take effect exactly once, trying again for as long as the database is away.
 // A token written with the transaction settles a commit whose answer was lost. So what f's last
@@ -53,6 +53,9 @@ func (d *DB) once(ctx context.Context, insist bool, f func(context.Context, *Tx)
 		job, started := onceJob{db: d, writer: w, do: f}, time.Now()
 		for pause := run.NewBackoff(20*time.Millisecond, time.Second); ; {
 			retry, err := job.try(context.WithoutCancel(ctx))
+			if errors.Is(err, ErrRaced) { // the first is no trouble, and needs no pause
+				retry, err = job.try(context.WithoutCancel(ctx))
+			}
 			refused := isRefusal(err)
 			if !retry && (!refused || !insist && pause.Tries()+1 >= refusedTries) {
 				return err
@@ -98,7 +101,7 @@ func (j *onceJob) try(ctx context.Context) (retry bool, err error) {
 		if len(fresh) == 0 {
 			return errAlreadyCommitted
 		}
-		j.last = tx
+		j.last, tx.ID = tx, fresh[0]
 		if err = j.do(ctx, tx); err != nil {
 			// Whatever its words, an error that broke the connection is not f's own.
 			failedItself = !isTrouble(err) && tx.Rollback() == nil

@@ -11,18 +11,30 @@ import (
 // Tx is an open transaction.
 type Tx struct {
 	*sqlx.Tx
+	// ID is the xmin of the rows that it writes. Only Once sets it.
+	ID int64
+
 	db    *DB
 	after []func()
 }
 
 // Run executes a prepared statement.
 func (tx *Tx) Run(ctx context.Context, query string, args ...any) error {
+	_, err := tx.Count(ctx, query, args...)
+	return err
+}
+
+// Count is Run that tells how many rows were affected.
+func (tx *Tx) Count(ctx context.Context, query string, args ...any) (int64, error) {
 	stmt, err := tx.db.prepared(ctx, query)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	_, err = tx.StmtContext(ctx, stmt).ExecContext(ctx, args...)
-	return err
+	result, err := tx.StmtContext(ctx, stmt).ExecContext(ctx, args...)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
 }
 
 // Each runs a prepared query and calls scan for each row.

@@ -50,7 +50,7 @@ func (s *Service) claimIn(ctx context.Context, tx *db.Tx, wishes []*wish) error 
 	for _, w := range wishes {
 		ids = append(ids, w.ids...)
 	}
-	b, err := s.life.Lock(ctx, tx, ids)
+	b, err := s.life.Recall(ctx, tx, ids, message.Queued)
 	if err != nil {
 		return err
 	}

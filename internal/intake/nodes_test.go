@@ -57,6 +57,7 @@ func TestOnTwoNodes(t *testing.T) {
 		"duplicates": duplicates, "rate": rate, "rate of a schedule": rateOfASchedule, "countries and rules": countriesAndRules,
 		"stop and start": stopAndStart, "stop to a shared number": stopToASharedNumber, "blocks": blocks,
 		"quiet hours": quietHours, "quiet hours begin": quietHoursBegin, "spread": spread,
+		"stale memory": staleMemory, "funds taken meanwhile": fundsTakenMeanwhile,
 		"templates": templates, "approved templates only": approvedTemplatesOnly,
 	} {
 		t.Run(name, func(t *testing.T) { test(newShop(t)) })

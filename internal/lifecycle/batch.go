@@ -23,6 +23,7 @@ type Batch struct {
 	life     *Lifecycle
 	tx       *db.Tx
 	entries  []entry // those that were locked are in order of id
+	recalled []int64 // if entries were not locked, the transaction that wrote each
 	attempts []*message.Submit
 	held     []int64 // paused accounts, as Gate found them
 }
@@ -41,9 +42,10 @@ func (l *Lifecycle) Begin(tx *db.Tx, n int) *Batch {
 
 // Lock starts a batch of stored messages. Ids may repeat, and unknown ones are left out.
 func (l *Lifecycle) Lock(ctx context.Context, tx *db.Tx, ids []message.ID) (*Batch, error) {
+	l.recents.forget(ids)
 	b := l.Begin(tx, len(ids))
-	err := selectMessages(ctx, tx, lockMessages, ids, func(m *message.Message) {
-		b.entries = append(b.entries, entry{*m, m.Route, m.Progress})
+	err := selectMessages(ctx, tx, lockMessages, ids, func(w *written) {
+		b.entries = append(b.entries, entry{w.Message, w.Route, w.Progress})
 	})
 	b.Now = time.Now()
 	return b, err

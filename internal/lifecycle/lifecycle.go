@@ -47,6 +47,8 @@ type Lifecycle struct {
 	Quality   stats.QualityMeter
 	// Changed is called after the commit for each message whose state or charge changed.
 	Changed func(before message.State, m *message.Message)
+
+	recents recents
 }
 
 // New has no accounts, tariffs or routes until Refresh is called and Routes is set.
@@ -59,6 +61,7 @@ func New(d *db.DB, node *cluster.Node) *Lifecycle {
 		Templates: db.NewLive(d, template.Topic, template.Load),
 		Orders:    db.NewLive(d, cluster.OrdersTopic, cluster.LoadOrders),
 		Changed:   func(message.State, *message.Message) {},
+		recents:   newRecents(),
 	}
 }
 

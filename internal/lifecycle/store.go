@@ -20,7 +20,7 @@ var (
 			return "timestamptz_send(" + c.name + ")"
 		}
 		return c.name
-	}) + ` FROM messages WHERE id = ANY($1::int8[]) AND id BETWEEN $2 AND $3 `
+	}) + `, xmin FROM messages WHERE id = ANY($1::int8[]) AND id BETWEEN $2 AND $3 `
 	lockMessages     = readMessages + `ORDER BY id FOR NO KEY UPDATE`
 	readAnyMessages  = readMessages + `ORDER BY id`
 	readOpenMessages = readMessages + `AND state IN ('scheduled', 'queued', 'submitted') ORDER BY id`
@@ -42,27 +42,28 @@ func name(_ int, c column) string { return c.name }
 func unnest(i int, c column) string { return fmt.Sprintf("unnest($%d::%s)", i+1, c.arrayType) }
 
 // selectMessages lends each message to use, in order of id.
-func selectMessages(ctx context.Context, r db.Runner, query string, ids []message.ID, use func(*msg)) error {
+func selectMessages(ctx context.Context, r db.Runner, query string, ids []message.ID, use func(*written)) error {
 	if len(ids) == 0 {
 		return nil
 	}
 	ids = sortedIDs(ids)
-	var m msg
-	targets := make([]any, len(allColumns))
-	for i, c := range allColumns {
-		targets[i] = c.into(&m)
+	var w written
+	var targets []any
+	for _, c := range allColumns {
+		targets = append(targets, c.into(&w.Message))
 	}
+	targets = append(targets, &w.by)
 	return r.Each(ctx, query, func(rows *sql.Rows) error {
 		if err := rows.Scan(targets...); err != nil {
 			return err
 		}
-		use(&m)
+		use(&w)
 		return nil
 	}, db.IDs(ids), int64(ids[0]), int64(ids[len(ids)-1]))
 }
 
 func read(ctx context.Context, r db.Runner, query string, ids []message.ID) (found []*message.Message, err error) {
-	err = selectMessages(ctx, r, query, ids, func(m *msg) { found = append(found, new(*m)) })
+	err = selectMessages(ctx, r, query, ids, func(w *written) { found = append(found, new(w.Message)) })
 	return found, err
 }
 
@@ -76,24 +77,24 @@ func ReadOpen(ctx context.Context, r db.Runner, ids []message.ID) ([]*message.Me
 	return read(ctx, r, readOpenMessages, ids)
 }
 
-func writeMessages(ctx context.Context, tx *db.Tx, statement string, columns []column, ms []*msg) error {
-	if len(ms) == 0 {
-		return nil
-	}
+func arrays(columns []column, ms []*msg) []any {
 	arrays := make([]any, len(columns))
 	for i, c := range columns {
 		arrays[i] = c.array(ms)
 	}
-	return tx.Run(ctx, statement, arrays...)
+	return arrays
 }
 
 func insertMessages(ctx context.Context, tx *db.Tx, ms []*msg) error {
-	return writeMessages(ctx, tx, insertStatement, allColumns, ms)
+	if len(ms) == 0 {
+		return nil
+	}
+	return tx.Run(ctx, insertStatement, arrays(allColumns, ms)...)
 }
 
 var erasure = column{name: "erase", arrayType: "int8[]", array: func(ms []*msg) []byte { return db.Flags(ms, secretSpent) }}
 
-// update stores those of the batch's locked messages that changed.
+// update stores the locked messages that changed, or all that were recalled.
 func (b *Batch) update(ctx context.Context, ms []*msg) error {
 	if len(ms) == 0 {
 		return nil
@@ -105,9 +106,20 @@ func (b *Batch) update(ctx context.Context, ms []*msg) error {
 		assignments += `, body = CASE u.erase WHEN 1 THEN '' ELSE body END, extras = CASE u.erase WHEN 1 THEN '' ELSE extras END`
 	}
 	columns = append(columns, idColumn)
-	// The limit drops no row. It makes the planner start from the arrays, even while the table is small.
-	return writeMessages(ctx, b.tx, `UPDATE messages m SET `+assignments+`
-		FROM (SELECT `+list(columns, unnest)+` LIMIT cardinality($1)) AS u(`+list(columns, name)+`) WHERE m.id = u.id`, columns, ms)
+	unchanged := ""
+	if b.recalled != nil {
+		columns = append(columns, column{name: "writer", arrayType: "int8[]", array: func([]*msg) []byte { return db.IDs(b.recalled) }})
+		unchanged = ` AND m.xmin = u.writer::text::xid`
+	}
+	// The limit drops no row. It makes the planner start from the arrays, even while the table is
+	// small, and so take the rows in order of id.
+	updated, err := b.tx.Count(ctx, `UPDATE messages m SET `+assignments+`
+		FROM (SELECT `+list(columns, unnest)+` LIMIT cardinality($1)) AS u(`+list(columns, name)+`)
+		WHERE m.id = u.id`+unchanged, arrays(columns, ms)...)
+	if err == nil && updated != int64(len(ms)) {
+		return db.ErrRaced
+	}
+	return err
 }
 
 func (b *Batch) changedColumns() []column {

@@ -48,6 +48,9 @@ func (b *Batch) Write(ctx context.Context) error {
 	if err := fx.counts.Write(ctx, b.tx); err != nil {
 		return err
 	}
+	if b.tx.ID != 0 {
+		b.tx.AfterCommit(func() { b.life.recents.remember(append(fx.created, fx.updated...), b.tx.ID) })
+	}
 	b.tx.AfterCommit(b.announce)
 	b.tx.AfterCommit(b.measure)
 	// The rows that batches contend for come last, and always in this order.
@@ -85,6 +88,9 @@ func (b *Batch) follow(ctx context.Context, e *entry, fx *effects) error {
 	}
 	switch {
 	case m.Progress == *before && m.Route == e.route:
+		if b.recalled != nil { // the update is what checks it
+			fx.updated = append(fx.updated, m)
+		}
 		return nil
 	case before.State == "":
 		fx.created = append(fx.created, m)

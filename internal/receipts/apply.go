@@ -39,12 +39,14 @@ func (s *Service) apply(ctx context.Context, tx *db.Tx, submits []*message.Submi
 		}
 	}
 	for _, submit := range submits {
-		ids = append(ids, submit.Message)
+		if submit.Message != 0 { // a marker has none
+			ids = append(ids, submit.Message)
+		}
 	}
 	for i := range receipts {
 		ids = receipts[i].appendIDs(ids)
 	}
-	b, err := s.life.Lock(ctx, tx, ids)
+	b, err := s.life.Recall(ctx, tx, ids, message.Submitted)
 	if err != nil {
 		return nil, err
 	}

@@ -16,7 +16,13 @@ import (
 	"gatewayd/internal/run"
 )
 
-const batchLimit = 4000
+const (
+	batchLimit = 4000
+	// Windows wait for their answers to be stored, so the next batch gets only a moment to grow, and
+	// only after one so large that the windows must be large too.
+	largeBatch = 100
+	gatherTime = 15 * time.Millisecond
+)
 
 // Service is safe for concurrent use.
 type Service struct {
@@ -73,6 +79,9 @@ func (s *Service) Run(ctx, patience context.Context) {
 		}
 		for i := range batch {
 			batch[i].finish(false)
+		}
+		if len(batch) >= largeBatch && len(batch) < batchLimit/4 {
+			run.Sleep(ctx, gatherTime)
 		}
 	})
 }
