@@ -23,7 +23,7 @@ func installed(t *testing.T, variable, path string) *rig.Test {
 		t.Fatal("run this with: make dist-test")
 	}
 	r := rig.ForTest(t)
-	r.Gateway.Binary = filepath.Join(os.Getenv(variable), path)
+	r.Gateway.Binary, r.Gateway.NodeBinary = filepath.Join(os.Getenv(variable), path), ""
 	return r
 }
 

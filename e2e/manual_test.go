@@ -152,7 +152,7 @@ func (r *reader) localize(block manual.Block) manual.Block {
 }
 
 func (r *reader) openShell(page manual.Page) {
-	env := []string{"PATH=" + filepath.Dir(r.rig.Gateway.Binary) + ":" + os.Getenv("PATH"), "no_proxy=127.0.0.1", "GORACE=halt_on_error=1 atexit_sleep_ms=0"}
+	env := []string{"PATH=" + filepath.Dir(r.rig.Gateway.Binary) + ":" + os.Getenv("PATH"), "no_proxy=127.0.0.1"}
 	if strings.Contains(page.Text, "$SECRET") {
 		var key struct{ ID, Secret string }
 		r.check(page.Path, r.rig.Gateway.RunJSON(r.ctx, &key, "account", "key", "add", r.account))

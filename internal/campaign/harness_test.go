@@ -48,7 +48,7 @@ func TestOnTwoNodes(t *testing.T) {
 		s.must(err)
 		life := lifecycle.New(bounded, member)
 		life.Routes.Store(routing.NewTable([]routing.Carrier{{Profile: acme, Up: true}}))
-		s.nodes[i] = &Runner{life, intake.New(life)}
+		s.nodes[i] = &Runner{Life: life, Intake: intake.New(life)}
 	}
 	for name, test := range map[string]func(*shop){
 		"once": eachNumberOnce, "controls": pauseResumeCancel, "rate": rateHolds, "cron": runsOnASchedule, "funds": pausesWithoutFunds,

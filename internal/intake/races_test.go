@@ -2,7 +2,6 @@ package intake_test
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"gatewayd/internal/account"
@@ -35,9 +34,7 @@ func fundsTakenMeanwhile(s *shop) {
 	var err error
 	s.account, err = account.Update(s.ctx, shared.admin, s.account.Name, func(a *account.Account) error { a.Billing = account.Prepaid; return nil })
 	s.must(err)
-	sheet := billing.Import{Sheet: billing.SheetID{Kind: billing.AccountPrices, Name: s.account.Name}}
-	_, err = billing.ImportRates(s.ctx, shared.admin, strings.NewReader("country,price\n*,1\n"), sheet)
-	s.must(err)
+	importPrices(s, "country,price\n*,1\n")
 	_, err = billing.Credit(s.ctx, shared.admin, s.account.ID, 5*money.Unit, "")
 	s.must(err)
 	s.refresh()

@@ -17,16 +17,18 @@ import (
 // patience bounds a whole test, so that one that waits in vain says what for.
 const patience = 2 * time.Minute
 
-// testBinary has the race detector if the tests do.
-var testBinary = sync.OnceValues(func() (string, error) {
-	dir, err := os.MkdirTemp("", "gatewayd-")
-	if err != nil {
-		return "", err
-	}
-	testenv.AtExit(func() { _ = os.RemoveAll(dir) })
-	info, _ := debug.ReadBuildInfo()
-	return Build(context.Background(), dir, slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}))
-})
+var plainBinary, raceBinary = testBinary(false), testBinary(true)
+
+func testBinary(race bool) func() (string, error) {
+	return sync.OnceValues(func() (string, error) {
+		dir, err := os.MkdirTemp("", "gatewayd-")
+		if err != nil {
+			return "", err
+		}
+		testenv.AtExit(func() { _ = os.RemoveAll(dir) })
+		return Build(context.Background(), dir, race)
+	})
+}
 
 // Test is a Gateway for one test: its methods fail the test where the Gateway's return an error.
 type Test struct {
@@ -50,8 +52,13 @@ func ForTestWith(t testing.TB, options Options) *Test {
 	r := &Test{Platform: NewPlatform(options.AMQP...), t: t}
 	var err error
 	options.Dir = t.TempDir()
-	options.Binary, err = testBinary()
+	options.Binary, err = plainBinary()
 	r.Check(err)
+	// Nodes have the race detector if the tests do. A short command would take five times as long with it.
+	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		options.NodeBinary, err = raceBinary()
+		r.Check(err)
+	}
 	r.Gateway, err = New(options)
 	r.Check(err)
 	ctx, cancel := context.WithTimeout(t.Context(), patience)

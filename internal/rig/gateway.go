@@ -19,7 +19,7 @@ import (
 // Build compiles gatewayd into dir and returns its path. The working folder must be in the module.
 func Build(ctx context.Context, dir string, race bool) (string, error) {
 	binary := filepath.Join(dir, "gatewayd")
-	cmd := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", fmt.Sprint("-race=", race), "-o", binary, "gatewayd/cmd/gatewayd")
+	cmd := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-ldflags=-w", fmt.Sprint("-race=", race), "-o", binary, "gatewayd/cmd/gatewayd")
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build gatewayd: %w\n%s", err, output)
 	}
@@ -28,11 +28,12 @@ func Build(ctx context.Context, dir string, race bool) (string, error) {
 
 // Options say where a gateway lives and what it connects to.
 type Options struct {
-	Binary   string
-	Dir      string // for configuration, profiles and logs
-	Postgres string
-	AMQP     []string
-	Config   string // more top-level YAML for every configuration file
+	Binary     string
+	NodeBinary string // for serve, if it is another
+	Dir        string // for configuration, profiles and logs
+	Postgres   string
+	AMQP       []string
+	Config     string // more top-level YAML for every configuration file
 }
 
 // Gateway is one installation: a folder of profiles, a database and a broker, with any number of nodes.
@@ -89,7 +90,11 @@ func (g *Gateway) WriteProfile(p Profile) error {
 }
 
 func (g *Gateway) command(ctx context.Context, configPath string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, g.Binary, args...)
+	binary := g.Binary
+	if len(args) > 0 && args[0] == "serve" {
+		binary = cmp.Or(g.NodeBinary, binary)
+	}
+	cmd := exec.CommandContext(ctx, binary, args...)
 	cmd.Dir = g.Dir
 	// By default the race detector carries on after a race, and sleeps a second at every exit.
 	cmd.Env = append(os.Environ(), "GATEWAYD_CONFIG="+configPath, "GORACE=halt_on_error=1 atexit_sleep_ms=0")
