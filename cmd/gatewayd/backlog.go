@@ -81,6 +81,7 @@ func (c *backlogMoveCmd) Run(ctx context.Context, app *app) error {
 }
 
 type backlogCancelCmd struct {
+	Scheduled    bool `help:"Also those that wait for their send_at, for the end of quiet hours or for their account's rate."`
 	backlogFlags `embed:""`
 }
 
@@ -90,6 +91,9 @@ func (c *backlogCancelCmd) Run(ctx context.Context, app *app) error {
 		return err
 	}
 	return c.carryOut(app, "cancelled", func(by ops.Actor, order ops.BacklogOrder) (ops.BacklogResult, error) {
+		if order.Scheduled = c.Scheduled; !c.Scheduled && !c.JSON {
+			fmt.Fprintln(os.Stderr, "Messages that wait for their time, as in quiet hours, are left alone without --scheduled.")
+		}
 		return ops.CancelBacklog(ctx, d, by, order)
 	})
 }

@@ -45,6 +45,7 @@ var (
 	classFilter  = anyOf("class", "Class", classNames)
 	ownerFilter  = anyOf("account", "Account", accountNames)
 	placeFilter  = field{Name: "country", Label: "Country", Example: "all, or a code such as ID"}
+	prefixFilter = field{Name: "prefix", Label: "Prefix", Example: "all, or first digits such as 62812"}
 	lengthField  = field{Name: "for", Label: "For", Choices: []choice{
 		{"", "as long as nobody ends it"}, {"5m", "5 minutes"}, {"15m", "15 minutes"}, {"1h", "1 hour"}, {"4h", "4 hours"}, {"24h", "24 hours"},
 	}}
@@ -70,7 +71,7 @@ var actions = map[string]action{
 	},
 	"force": {
 		Title: "Force a route", About: "New messages that fit go to this carrier, ahead of all rules.", Button: "Force",
-		Fields: []field{carrierField, classFilter, ownerFilter, placeFilter, lengthField}, Do: (*Server).force,
+		Fields: []field{carrierField, classFilter, ownerFilter, placeFilter, prefixFilter, lengthField}, Do: (*Server).force,
 	},
 	"rebind": {
 		Title: "Rebind", About: "A bind waits for its open submits, unbinds and binds again.", Button: "Rebind",
@@ -81,8 +82,11 @@ var actions = map[string]action{
 		Fields: append([]field{oneOf("to", "Move to", carrierNames)}, backlogFields...), Do: (*Server).moveBacklog,
 	},
 	"cancel": {
-		Title: "Cancel a backlog", About: "Queued messages that fit end as cancelled and their funds are freed. This cannot be undone.",
-		Button: "Cancel the messages", Rehearses: true, Fields: backlogFields, Do: (*Server).cancelBacklog,
+		Title: "Cancel a backlog", About: "Messages that fit end as cancelled and their funds are freed. This cannot be undone.",
+		Button: "Cancel the messages", Rehearses: true, Do: (*Server).cancelBacklog,
+		Fields: append([]field{{Name: "scheduled", Label: "Messages", Choices: []choice{
+			{"", "queued ones"}, {"too", "scheduled ones too, as in quiet hours"},
+		}}}, backlogFields...),
 	},
 	"capture": {
 		Title: "Capture PDUs", About: "Passwords are blanked, and so is every otp text.", Button: "Start", Do: (*Server).startCapture,
@@ -124,7 +128,9 @@ func (s *Server) force(v *visit, by ops.Actor) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	route := routing.Forced{Carrier: v.value("carrier"), Class: v.value("class"), Account: v.value("account"), Country: v.value("country")}
+	route := routing.Forced{
+		Carrier: v.value("carrier"), Class: v.value("class"), Account: v.value("account"), Country: v.value("country"), Prefix: v.value("prefix"),
+	}
 	_, err = ops.ForceRoute(v.ctx, s.db, by, route, length)
 	return "Forced the route through " + route.Carrier + ".", err
 }
@@ -149,6 +155,7 @@ func (s *Server) moveBacklog(v *visit, by ops.Actor) (string, error) {
 
 func (s *Server) cancelBacklog(v *visit, by ops.Actor) (string, error) {
 	return v.changeBacklog("cancelled", func(order ops.BacklogOrder) (ops.BacklogResult, error) {
+		order.Scheduled = v.value("scheduled") != ""
 		return ops.CancelBacklog(v.ctx, s.db, by, order)
 	})
 }

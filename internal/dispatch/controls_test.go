@@ -98,6 +98,26 @@ func TestMovingAndCancellingABacklog(t *testing.T) {
 	}
 }
 
+func TestScheduledMessagesAreCancelledOnlyWhenAskedFor(t *testing.T) {
+	c := newTwoCarriers(t)
+	later := message.Progress{NotBefore: time.Now().Add(time.Minute)}
+	c.queue(501, message.Marketing, "ID", later)
+	c.queue(2, message.Marketing, "ID", message.Progress{})
+	c.queue(4, message.Transactional, "ID", later)
+	for _, step := range []struct {
+		scheduled bool
+		want      int
+	}{{false, 2}, {true, 501}} {
+		got, err := ops.CancelBacklog(c.Context(), c.life.DB, onDuty, ops.BacklogOrder{Class: "marketing", Scheduled: step.scheduled})
+		if err != nil || got != (ops.BacklogResult{Changed: step.want}) {
+			t.Fatalf("%+v: got %+v, %v", step, got, err)
+		}
+	}
+	if left := c.column(`SELECT count(*) FROM messages WHERE state <> 'cancelled'`)[0]; left != 4 {
+		t.Errorf("%d messages are left, want the other class's 4", left)
+	}
+}
+
 func TestOrdersThatMakeNoSenseAreRefused(t *testing.T) {
 	c := newTwoCarriers(t)
 	ctx, d := c.Context(), c.life.DB

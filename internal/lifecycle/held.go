@@ -46,18 +46,32 @@ func EachQueued(ctx context.Context, r db.Runner, carrier string, class message.
 		return err
 	}
 	for _, s := range stretches {
-		for after := message.ID(0); ; {
-			ids, err := s.Queued(ctx, r, account, after, chunk)
-			if err != nil {
-				return err
-			} else if len(ids) == 0 {
-				break
-			}
-			after = ids[len(ids)-1]
-			if err := use(ids); err != nil {
-				return err
-			}
+		if err := inChunks(func(after message.ID) ([]message.ID, error) { return s.Queued(ctx, r, account, after, chunk) }, use); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// EachScheduled is EachQueued for the scheduled messages of all carriers and classes. No index leads
+// to them, so it reads through all that are stored.
+func EachScheduled(ctx context.Context, r db.Runner, account int64, chunk int, use func([]message.ID) error) error {
+	return inChunks(func(after message.ID) ([]message.ID, error) {
+		return db.Column[message.ID](ctx, r, `
+			SELECT id FROM messages WHERE id > $1 AND state = 'scheduled' AND $2::int8 IN (0, account_id) ORDER BY id LIMIT $3`,
+			int64(after), account, chunk)
+	}, use)
+}
+
+func inChunks(next func(after message.ID) ([]message.ID, error), use func([]message.ID) error) error {
+	for after := message.ID(0); ; {
+		ids, err := next(after)
+		if err != nil || len(ids) == 0 {
+			return err
+		}
+		after = ids[len(ids)-1]
+		if err := use(ids); err != nil {
+			return err
+		}
+	}
 }

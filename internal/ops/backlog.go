@@ -23,6 +23,7 @@ const backlogChunk = 500
 type BacklogOrder struct {
 	Carrier, Class, Account, Country string
 	OlderThan                        time.Duration // since intake
+	Scheduled                        bool          // a cancel also takes those that wait for their time
 
 	DryRun   bool
 	Progress func(BacklogResult) // after each chunk; may be nil
@@ -165,34 +166,44 @@ func (j *backlogJob) selection() string {
 	if j.OlderThan > 0 {
 		words += " older than " + j.OlderThan.String()
 	}
+	if j.Scheduled {
+		words += ", scheduled ones too"
+	}
 	return words
 }
 
 func (j *backlogJob) sweep(ctx context.Context) error {
 	for _, b := range j.backlogs {
-		if b.Carrier == j.spare || (j.Carrier != "" && b.Carrier != j.Carrier) || (j.Class != "" && b.Class.String() != j.Class) {
+		if b.Carrier == j.spare || differs(j.Carrier, b.Carrier) || differs(j.Class, b.Class.String()) {
 			continue
 		}
 		err := lifecycle.EachQueued(ctx, j.life.DB, b.Carrier, b.Class, j.account, backlogChunk, func(ids []message.ID) error {
-			return j.chunk(ctx, b.Carrier, slices.DeleteFunc(ids, func(id message.ID) bool { return id >= j.before }))
+			return j.chunk(ctx, b.Carrier, ids)
 		})
 		if err != nil {
 			return err
 		}
 	}
-	return nil
+	if !j.Scheduled {
+		return nil
+	}
+	return lifecycle.EachScheduled(ctx, j.life.DB, j.account, backlogChunk, func(ids []message.ID) error { return j.chunk(ctx, j.Carrier, ids) })
 }
 
-// chunk judges each message as it stands under its lock, since binds go on claiming.
+func differs(filter, value string) bool { return filter != "" && filter != value }
+
+// chunk judges each message as it stands under its lock, since binds go on claiming. An empty carrier stands for any.
 func (j *backlogJob) chunk(ctx context.Context, carrier string, ids []message.ID) error {
+	ids = slices.DeleteFunc(ids, func(id message.ID) bool { return id >= j.before })
 	if len(ids) == 0 {
 		return nil
 	}
 	counters := map[message.ID]*int{} // the transaction may run more than once
 	judge := func(b *lifecycle.Batch, m *message.Message) {
 		switch delete(counters, m.ID); {
-		case m.State.Final() || m.Carrier != carrier || (j.Country != "" && m.Country != j.Country):
-		case m.State != message.Queued || !m.Untouched():
+		case m.State.Final() || m.State == message.Scheduled && !j.Scheduled:
+		case differs(carrier, m.Carrier) || differs(j.Country, m.Country) || differs(j.Class, m.Class.String()):
+		case m.State == message.Submitted || !m.Untouched():
 			counters[m.ID] = &j.result.AtCarrier
 		case !j.fits(m):
 			counters[m.ID] = &j.result.Unfit
