@@ -10,7 +10,8 @@ import (
 // HandleApart is Handle with a worker for every key, for work that waits on parties outside:
 // however many of them hang, the others are served. The handler must bound its keys.
 func (t *Table) HandleApart(kind Kind, h Handler) {
-	t.handlers[kind] = handler{do: h, workers: make(chan struct{}, math.MaxInt32)}
+	t.Handle(kind, h)
+	t.handlers[kind].workers = make(chan struct{}, math.MaxInt32)
 }
 
 // Planned counts the items of a kind, due or not, under keys with the prefix. It reads the whole table.

@@ -38,9 +38,8 @@ func (u *Unfinished) Error() string { return u.Cause.Error() }
 type Table struct {
 	db       *db.DB
 	node     int64
-	handlers map[Kind]handler
+	handlers map[Kind]*handler
 	woken    run.Signal
-	reads    run.Group[*portion]
 	deletes  run.Group[int64]
 
 	mu    sync.Mutex
@@ -57,6 +56,7 @@ type laneState struct{ running, dirty bool }
 type handler struct {
 	do      Handler
 	workers chan struct{}
+	reads   run.Group[*portion]
 
 	gatherer run.Gatherer
 	patient  func(key string) bool // nil: no lane is
@@ -64,9 +64,8 @@ type handler struct {
 
 // New is for the given node, or 0 in a process that leaves its work to the daemons.
 func New(d *db.DB, node int64) *Table {
-	t := &Table{db: d, node: node, handlers: map[Kind]handler{}, woken: run.NewSignal(), lanes: map[lane]*laneState{}}
-	t.reads.Do, t.reads.Limit = t.read, lanesAtOnce
-	t.deletes.Do, t.deletes.Limit = t.delete, lanesAtOnce*rowLimit
+	t := &Table{db: d, node: node, handlers: map[Kind]*handler{}, woken: run.NewSignal(), lanes: map[lane]*laneState{}}
+	t.deletes.Do, t.deletes.Limit = t.delete, workersPerKind*rowLimit
 	return t
 }
 
@@ -78,7 +77,9 @@ func (t *Table) Handle(kind Kind, h Handler) {
 // HandleInBulk is Handle for work that every message causes. Under load, a lane whose key is
 // patient waits some milliseconds between steps, so that they are fewer and larger.
 func (t *Table) HandleInBulk(kind Kind, h Handler, patient func(key string) bool) {
-	t.handlers[kind] = handler{h, make(chan struct{}, workersPerKind), run.NewGatherer(), patient}
+	t.handlers[kind] = &handler{
+		do: h, workers: make(chan struct{}, workersPerKind), reads: run.Group[*portion]{Do: t.read, Limit: workersPerKind}, patient: patient,
+	}
 }
 
 func (t *Table) wake(l lane) {
@@ -169,7 +170,7 @@ func (t *Table) rescue(ctx context.Context) error {
 }
 
 // work starts steps until ctx ends, and lets each run until finishing does.
-func (t *Table) work(ctx, finishing context.Context, l lane, h handler) {
+func (t *Table) work(ctx, finishing context.Context, l lane, h *handler) {
 	for t.stillDirty(l) {
 		for pause, more := run.NewBackoff(50*time.Millisecond, 2*time.Second), true; more; {
 			var items int
@@ -177,7 +178,7 @@ func (t *Table) work(ctx, finishing context.Context, l lane, h handler) {
 			h.workers <- struct{}{}
 			started := time.Now()
 			if ctx.Err() == nil {
-				items, more, err = t.step(finishing, l, h.do)
+				items, more, err = t.step(finishing, l, h)
 			}
 			<-h.workers
 			if ctx.Err() != nil {
@@ -189,7 +190,7 @@ func (t *Table) work(ctx, finishing context.Context, l lane, h handler) {
 				}
 				more = pause.Wait(ctx)
 			} else if !more && h.patient != nil && h.patient(l.key) {
-				h.gatherer.Pause(ctx, started, items)
+				h.gatherer.Note(ctx, started, items)
 			}
 		}
 	}

@@ -9,11 +9,7 @@ import (
 	"gatewayd/internal/run"
 )
 
-const (
-	rowLimit = 200 // of one step
-	// lanesAtOnce is how many steps share a statement. One commit often wakes dozens of lanes.
-	lanesAtOnce = 32
-)
+const rowLimit = 200 // of one step
 
 // portion is the oldest rows of a lane, joined.
 type portion struct {
@@ -24,12 +20,13 @@ type portion struct {
 }
 
 // step does the lane's oldest rows, and reports their items and whether more were waiting.
-func (t *Table) step(ctx context.Context, l lane, do Handler) (items int, more bool, err error) {
+// One commit often wakes many lanes, so their steps share statements.
+func (t *Table) step(ctx context.Context, l lane, h *handler) (items int, more bool, err error) {
 	p := &portion{lane: l}
-	if err := <-t.reads.Join(ctx, p); err != nil || len(p.ids) == 0 {
+	if err := <-h.reads.Join(ctx, p); err != nil || len(p.ids) == 0 {
 		return 0, false, err
 	}
-	err = do(ctx, l.key, p.payload)
+	err = h.do(ctx, l.key, p.payload)
 	if left, ok := errors.AsType[*Unfinished](err); ok && left.Items < p.items {
 		return p.items, true, errors.Join(err, t.strikeOff(ctx, `
 			WITH done AS (DELETE FROM due WHERE id = ANY($1::int8[]))

@@ -38,7 +38,7 @@ func (s *Service) Consume(ctx context.Context, broker *queue.Broker, name string
 		}
 	}()
 	var r reader
-	gatherer := run.NewGatherer()
+	var gatherer run.Gatherer
 	for {
 		var batch []parcel
 		select {
@@ -60,8 +60,10 @@ func (s *Service) Consume(ctx context.Context, broker *queue.Broker, name string
 			return
 		}
 		batch[len(batch)-1].AckThrough()
-		if yields || size < batchBytes && len(deliveries) < batchLimit {
-			gatherer.Pause(ctx, started, len(batch))
+		if yields && (len(batch) == limit || size >= batchBytes) {
+			run.Rest(ctx, started)
+		} else if size < batchBytes && len(deliveries) < limit {
+			gatherer.Note(ctx, started, len(batch))
 		}
 	}
 }

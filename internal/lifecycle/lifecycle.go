@@ -1,5 +1,5 @@
-// Package lifecycle is the one writer of messages. A caller locks a batch, applies facts to it
-// and writes it; state, money, events and follow-up work are then stored together.
+// Package lifecycle is the one writer of messages. A caller locks or recalls a batch, applies facts
+// to it and writes it; state, money, events and follow-up work are then stored together.
 package lifecycle
 
 import (

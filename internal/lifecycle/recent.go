@@ -15,7 +15,7 @@ import (
 const (
 	generationBytes = 6 << 20
 	generationTime  = 10 * time.Second
-	messageOverhead = 600 // bytes, besides the text and metadata
+	messageOverhead = 600 // bytes, besides its content
 )
 
 // recents hold open messages as this node last wrote them. Most change again within moments, and
@@ -48,6 +48,7 @@ type recent struct {
 }
 
 // written is a message with the transaction that stored it, which is its row's xmin until it changes.
+// So a transaction must write a message only once.
 type written struct {
 	message.Message
 	by int64
@@ -59,6 +60,12 @@ func (r *recent) put(w *written, now time.Time) {
 	r.age(now)
 	r.newer[w.ID] = w
 	r.bytes += messageOverhead + len(w.Text) + len(w.Metadata)
+	for name, value := range w.Params {
+		r.bytes += len(name) + len(value)
+	}
+	if w.Binary != nil {
+		r.bytes += len(w.Binary.Data)
+	}
 }
 
 func (r *recent) age(now time.Time) {

@@ -18,8 +18,8 @@ import (
 
 const (
 	batchLimit = 4000
-	// Windows wait for their answers to be stored, so the next batch gets only a moment to grow, and
-	// only after one so large that the windows must be large too.
+	// After a large batch the next gets a moment to grow. Windows wait for their answers to be
+	// stored, so that is never longer than the batch took.
 	largeBatch = 100
 	gatherTime = 15 * time.Millisecond
 )
@@ -66,6 +66,7 @@ func (s *Service) Receive(d carriers.Delivery) { s.news.Add(news{delivery: &d}) 
 // Run stores news until ctx ends and nothing is left, waiting for the database until patience ends.
 func (s *Service) Run(ctx, patience context.Context) {
 	s.news.Run(ctx, batchLimit, func(batch []news) {
+		started := time.Now()
 		err := db.OnceEach(patience, s.life.DB, batch, func(ctx context.Context, tx *db.Tx, batch []news) error {
 			tx.AfterCommit(func() {
 				for i := range batch {
@@ -81,7 +82,7 @@ func (s *Service) Run(ctx, patience context.Context) {
 			batch[i].finish(false)
 		}
 		if len(batch) >= largeBatch && len(batch) < batchLimit/4 {
-			run.Sleep(ctx, gatherTime)
+			run.Sleep(ctx, min(gatherTime, time.Since(started)))
 		}
 	})
 }

@@ -2,31 +2,48 @@ package run
 
 import (
 	"context"
+	"sync"
 	"time"
-
-	"golang.org/x/time/rate"
 )
 
 // A transaction, with the work that follows from it, costs as much as some thirty messages. So
 // under load a batch is given time to grow: the more, the longer the one before it took.
 const (
 	busyRate      = 500 // items a second
-	busyBatch     = 30  // items at once
+	measureTime   = 250 * time.Millisecond
 	shortestPause = 30 * time.Millisecond
 	longestPause  = 200 * time.Millisecond
 	pausePerWork  = 3
 )
 
 // Gatherer trades a little latency for larger batches, and only under load. Loops that share one
-// are judged by their load together.
-type Gatherer struct{ calm *rate.Limiter }
+// are judged by their load together. The zero value is ready.
+type Gatherer struct {
+	mu    sync.Mutex
+	since time.Time
+	items int
+	busy  bool
+}
 
-// NewGatherer has seen no load.
-func NewGatherer() Gatherer { return Gatherer{rate.NewLimiter(busyRate, busyBatch)} }
-
-// Pause is called after a batch that began at started.
-func (g Gatherer) Pause(ctx context.Context, started time.Time, items int) {
-	if now := time.Now(); !g.calm.AllowN(now, items) {
-		Sleep(ctx, min(max(pausePerWork*now.Sub(started), shortestPause), longestPause))
+// Note counts a batch that began at started, and pauses if there is load.
+func (g *Gatherer) Note(ctx context.Context, started time.Time, items int) {
+	if g.count(items) {
+		Rest(ctx, started)
 	}
+}
+
+func (g *Gatherer) count(items int) (busy bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.items += items
+	if elapsed := time.Since(g.since); elapsed >= measureTime {
+		g.busy = float64(g.items) > busyRate*elapsed.Seconds()
+		g.since, g.items = time.Now(), 0
+	}
+	return g.busy
+}
+
+// Rest is the pause after a batch that began at started.
+func Rest(ctx context.Context, started time.Time) {
+	Sleep(ctx, min(max(pausePerWork*time.Since(started), shortestPause), longestPause))
 }

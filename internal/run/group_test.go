@@ -88,21 +88,23 @@ func TestCallersInALoopStayTogether(t *testing.T) {
 
 func TestBatchesAreGatheredOnlyUnderLoad(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		g := NewGatherer()
-		pause := func(work time.Duration, items int) time.Duration {
-			started := time.Now()
-			time.Sleep(work)
-			g.Pause(t.Context(), started, items)
-			return time.Since(started) - work
-		}
-		for range 1000 {
-			if d := pause(10*time.Millisecond, 4); d != 0 {
-				t.Fatalf("400 a second were held up for %s", d)
+		var g Gatherer
+		// steady takes whatever has come at a rate a second, for some batches, and gives the last pause.
+		steady := func(rate float64, work time.Duration) (pause time.Duration) {
+			for range 300 {
+				started := time.Now()
+				time.Sleep(work)
+				g.Note(t.Context(), started, int(rate*(work+pause).Seconds()))
+				pause = time.Since(started) - work
 			}
+			return pause
 		}
-		quick, slow, stuck := pause(time.Millisecond, 100), pause(20*time.Millisecond, 100), pause(time.Minute, 100)
+		quick, slow, stuck := steady(2000, time.Millisecond), steady(2000, 20*time.Millisecond), steady(2000, time.Second)
 		if quick != shortestPause || slow <= quick || stuck != longestPause {
 			t.Errorf("paused for %s, %s and %s", quick, slow, stuck)
+		}
+		if pause := steady(400, 100*time.Millisecond); pause != 0 {
+			t.Errorf("400 a second are held up for %s", pause)
 		}
 	})
 }
