@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"gatewayd/internal/account"
+	"gatewayd/queue"
 )
 
 type accountKeyCmd struct {
@@ -31,7 +32,18 @@ func (c *keyAddCmd) Run(ctx context.Context, app *app) error {
 	if err != nil {
 		return err
 	}
-	return app.show(c.JSON, key, func(w io.Writer) { printNewKey(w, key) })
+	return app.show(c.JSON, key, func(w io.Writer) {
+		printNewKey(w, key)
+		printQueueHint(w, a)
+	})
+}
+
+// printQueueHint is for an account that may never use AMQP.
+func printQueueHint(w io.Writer, a *account.Account) {
+	if a.EventQueue {
+		fmt.Fprintf(w, "Events also go to the queue %s, and sending stops once that overflows. If nothing reads it, run `gatewayd account set %s --no-event-queue`.\n",
+			queue.EventsQueue(a.Name), a.Name)
+	}
 }
 
 const shownOnce = "Keep the secret now: it cannot be shown again."

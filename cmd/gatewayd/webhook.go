@@ -8,7 +8,6 @@ import (
 
 	"gatewayd/internal/account"
 	"gatewayd/internal/events"
-	"gatewayd/queue"
 )
 
 type webhookCmd struct {
@@ -119,9 +118,6 @@ func showWebhook(app *app, asJSON bool, a *account.Account, withSecret bool, wai
 		if withSecret {
 			fmt.Fprintf(w, "Secret\t%s\n%s\n", v.Secret, shownOnce)
 		}
-		if a.EventQueue {
-			fmt.Fprintf(w, "Events also go to the queue %s. If nothing reads it, run `gatewayd account set %s --no-event-queue`.\n",
-				queue.EventsQueue(a.Name), a.Name)
-		}
+		printQueueHint(w, a)
 	})
 }
