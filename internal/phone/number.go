@@ -40,6 +40,29 @@ func Parse(s, homeCountry string) (Number, error) {
 	return international(digits)
 }
 
+// ParseListed is Parse for a file, in which a spreadsheet may have dropped the "+". It refuses digits
+// that are a mobile number abroad and none in homeCountry.
+func ParseListed(s, homeCountry string) (Number, error) {
+	number, err := Parse(s, homeCountry)
+	if err != nil || homeCountry == "" {
+		return number, err
+	}
+	if abroad, err := Parse(s, ""); err == nil && abroad != number && isMobile(abroad) && !isMobile(number) {
+		return Number{}, fmt.Errorf("without + the number is read as dialled in %s, where it is no mobile, but it is one in %s: write it with its + and country code",
+			homeCountry, abroad.Country)
+	}
+	return number, nil
+}
+
+func isMobile(n Number) bool {
+	parsed, err := phonenumbers.Parse("+"+n.Digits, "")
+	if err != nil {
+		return false
+	}
+	kind := phonenumbers.GetNumberType(parsed)
+	return kind == phonenumbers.MOBILE || kind == phonenumbers.FIXED_LINE_OR_MOBILE
+}
+
 var (
 	scientific   = regexp.MustCompile(`^\s*\+?\d+([.,]\d+)?[eE][+-]?\d+\s*$`)
 	zeroFraction = regexp.MustCompile(`^(\+?\d+)\.00?$`)

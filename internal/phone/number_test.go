@@ -96,6 +96,20 @@ func TestCleanNumbersAllocateNothing(t *testing.T) {
 	}
 }
 
+func TestAFileDoesNotPassAForeignNumberOffAsLocal(t *testing.T) {
+	for written, want := range map[string]string{
+		"447400123457": "", "5511987654321": "", "6591234567": "",
+		"+447400123457": "447400123457", "6281234567890": "6281234567890", "081234567890": "6281234567890",
+		"81234567890":  "6281234567890",
+		"819012345678": "62819012345678", // a mobile in Japan too
+	} {
+		got, err := ParseListed(written, "ID")
+		if got.Digits != want || (want == "" && !strings.Contains(err.Error(), "write it with its +")) {
+			t.Errorf("%s gave %q, %v; want %q", written, got.Digits, err, want)
+		}
+	}
+}
+
 func TestSenders(t *testing.T) {
 	for _, c := range []struct {
 		in, want string
