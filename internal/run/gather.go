@@ -35,8 +35,11 @@ func (g *Gatherer) Note(ctx context.Context, started time.Time, items int) {
 func (g *Gatherer) count(items int) (busy bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.items += items
-	if elapsed := time.Since(g.since); elapsed >= measureTime {
+	elapsed := time.Since(g.since)
+	if elapsed >= 2*measureTime { // what came before a lull says nothing of the present
+		g.items = 0
+	}
+	if g.items += items; elapsed >= measureTime {
 		g.busy = float64(g.items) > busyRate*elapsed.Seconds()
 		g.since, g.items = time.Now(), 0
 	}

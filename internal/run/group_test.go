@@ -106,5 +106,10 @@ func TestBatchesAreGatheredOnlyUnderLoad(t *testing.T) {
 		if pause := steady(400, 100*time.Millisecond); pause != 0 {
 			t.Errorf("400 a second are held up for %s", pause)
 		}
+		g.count(1000)
+		g.count(1000)
+		if time.Sleep(time.Second); g.count(1) {
+			t.Error("a burst still counts after a lull")
+		}
 	})
 }
