@@ -58,7 +58,7 @@ func TestATurnEndsOnlyWhenAllItsCallersHaveLeft(t *testing.T) {
 		synctest.Wait()
 		hasty := join(2 * time.Second)
 		join(time.Minute)
-		if <-hasty; time.Since(began) != time.Minute {
+		if err := <-hasty; err == nil || time.Since(began) != time.Minute {
 			t.Errorf("the turn ended after %s", time.Since(began))
 		}
 	})
@@ -74,7 +74,9 @@ func TestCallersInALoopStayTogether(t *testing.T) {
 			callers.Go(func() {
 				for range 4 {
 					time.Sleep(time.Duration(i) * time.Millisecond)
-					<-g.Join(t.Context(), i)
+					if err := <-g.Join(t.Context(), i); !errors.Is(err, errAway) {
+						t.Errorf("a caller got %v", err)
+					}
 				}
 			})
 		}
