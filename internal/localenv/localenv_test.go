@@ -53,11 +53,13 @@ func tempDir(t *testing.T) string {
 	return dir
 }
 
-// workingIn lists the processes whose working folder is under dir.
+// workingIn lists the processes whose working folder or home is under dir. conda-forge's RabbitMQ
+// changes to a folder of its own.
 func workingIn(dir string) (processes []string) {
 	links, _ := filepath.Glob("/proc/[0-9]*/cwd")
 	for _, link := range links {
-		if target, _ := os.Readlink(link); strings.HasPrefix(target, dir) {
+		environment, _ := os.ReadFile(filepath.Join(filepath.Dir(link), "environ"))
+		if target, _ := os.Readlink(link); strings.HasPrefix(target, dir) || strings.Contains(string(environment), "HOME="+dir) {
 			name, _ := os.ReadFile(filepath.Join(filepath.Dir(link), "comm"))
 			processes = append(processes, strings.TrimSpace(string(name)))
 		}
