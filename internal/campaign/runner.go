@@ -40,7 +40,11 @@ func (r *Runner) Advance(ctx context.Context) error {
 	err = errors.Join(err, r.lookAtAll(ctx))
 	for until := time.Now().Add(Interval); len(names) > 0 && time.Now().Before(until) && ctx.Err() == nil; {
 		names = slices.DeleteFunc(names, func(name string) bool {
+			started := time.Now()
 			more, failure := r.feed(ctx, name, batchSize)
+			if more && r.Intake.OTPFlows(started) {
+				run.Rest(ctx, started)
+			}
 			if failure != nil {
 				err = errors.Join(err, fmt.Errorf("campaign %s: %w", name, failure))
 			}

@@ -48,7 +48,7 @@ func (s *Service) Consume(ctx context.Context, broker *queue.Broker, name string
 			batch = append(make([]parcel, 0, min(len(deliveries)+1, batchLimit)), parcel{Delivery: d})
 		}
 		started, size, limit := time.Now(), len(batch[0].Body), batchLimit
-		yields := name == queue.SubmitQueue(message.Marketing) && s.otpFlows(started)
+		yields := name == queue.SubmitQueue(message.Marketing) && s.OTPFlows(started)
 		if yields {
 			limit = yieldingBatch
 		}
@@ -68,7 +68,8 @@ func (s *Service) Consume(ctx context.Context, broker *queue.Broker, name string
 	}
 }
 
-func (s *Service) otpFlows(now time.Time) bool {
+// OTPFlows reports whether bulk work should leave the cores to otp, by resting between its batches.
+func (s *Service) OTPFlows(now time.Time) bool {
 	return now.Sub(time.UnixMilli(s.lastOTP.Load())) < otpEcho
 }
 
