@@ -14,6 +14,9 @@ import (
 
 // Fleet runs this node's binds to all carriers. It is safe for concurrent use.
 type Fleet struct {
+	// Network is TCP, unless it is replaced before the first Apply.
+	Network Network
+
 	gateway Gateway
 	log     *slog.Logger
 	connect connector
@@ -33,7 +36,7 @@ type Fleet struct {
 func NewFleet(g Gateway, log *slog.Logger) *Fleet {
 	ctx, abandon := context.WithCancel(context.Background())
 	return &Fleet{
-		gateway: g, log: log, connect: connect, changed: run.NewSignal(),
+		Network: openTCP, gateway: g, log: log, connect: connect, changed: run.NewSignal(),
 		ctx: ctx, abandon: abandon, carriers: map[string]*carrier{},
 	}
 }

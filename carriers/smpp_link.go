@@ -24,11 +24,18 @@ var (
 // Dial binds one slot of an SMPP profile at the first of its addresses that will have it, and
 // returns that address too. It fills in cfg's window and timers. Explain puts its error in words.
 func Dial(ctx context.Context, p *Profile, slot int, cfg smpp.Config) (*smpp.Session, string, error) {
+	return Network(openTCP).dial(ctx, p, slot, cfg)
+}
+
+// Network opens a connection to one of an SMSC's addresses.
+type Network func(ctx context.Context, s *SMPP, address string) (net.Conn, error)
+
+func (open Network) dial(ctx context.Context, p *Profile, slot int, cfg smpp.Config) (*smpp.Session, string, error) {
 	s := p.SMPP
 	cfg.Window, cfg.EnquireLink, cfg.ResponseTimeout = s.Window, s.EnquireLink, s.ResponseTimeout
 	var failures attempts
 	for _, address := range s.Address {
-		session, err := s.bindAt(ctx, address, p.SlotCommand(slot), cfg)
+		session, err := open.bindAt(ctx, s, address, p.SlotCommand(slot), cfg)
 		if err == nil {
 			return session, address, nil
 		}
@@ -37,7 +44,7 @@ func Dial(ctx context.Context, p *Profile, slot int, cfg smpp.Config) (*smpp.Ses
 	return nil, "", failures
 }
 
-func (s *SMPP) bindAt(ctx context.Context, address string, command smpp.CommandID, cfg smpp.Config) (*smpp.Session, error) {
+func openTCP(ctx context.Context, s *SMPP, address string) (net.Conn, error) {
 	dialer := &net.Dialer{Timeout: s.ConnectTimeout}
 	if s.LocalAddress != "" {
 		local, err := net.ResolveTCPAddr("tcp", net.JoinHostPort(s.LocalAddress, "0"))
@@ -54,6 +61,11 @@ func (s *SMPP) bindAt(ctx context.Context, address string, command smpp.CommandI
 	if hungUp(err) {
 		return nil, fmt.Errorf("%w: %w", errHandshake, err)
 	}
+	return conn, err
+}
+
+func (open Network) bindAt(ctx context.Context, s *SMPP, address string, command smpp.CommandID, cfg smpp.Config) (*smpp.Session, error) {
+	conn, err := open(ctx, s, address)
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +119,8 @@ type smppLink struct {
 
 func connectSMPP(ctx context.Context, b *bind) (link, error) {
 	l := &smppLink{bind: b, stored: run.NewSignal()}
-	session, address, err := Dial(ctx, b.profile, b.slot, smpp.Config{Handle: l.receive, MayWrite: b.carrier.gateway.MayWrite, Trace: l.trace})
+	cfg := smpp.Config{Handle: l.receive, MayWrite: b.carrier.gateway.MayWrite, Trace: l.trace}
+	session, address, err := b.carrier.fleet.Network.dial(ctx, b.profile, b.slot, cfg)
 	if err != nil {
 		return nil, err
 	}

@@ -60,9 +60,15 @@ func Listen(address string, h Habits, log *slog.Logger) (*Carrier, error) {
 	if err != nil {
 		return nil, err
 	}
+	c := On(listener, h, log)
+	c.tls = tlsConfig
+	return c, nil
+}
+
+// On is a carrier without TLS on any listener.
+func On(listener net.Listener, h Habits, log *slog.Logger) *Carrier {
 	return &Carrier{
 		listener:   listener,
-		tls:        tlsConfig,
 		log:        log,
 		habits:     h,
 		random:     rand.New(rand.NewPCG(h.Seed, 0)),
@@ -70,7 +76,7 @@ func Listen(address string, h Habits, log *slog.Logger) (*Carrier, error) {
 		nextSerial: cmp.Or(h.FirstID, uint64(time.Now().UnixMilli())),
 		partial:    map[textKey]*partialText{},
 		fates:      map[string]bool{},
-	}, nil
+	}
 }
 
 func serverTLS(h *Habits) (*tls.Config, error) {
