@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [browser, dist, fixture, interop, million, monitoring, realtime]
+  build-tags: [browser, dist, fixture, interop, long, million, monitoring, realtime]
   relative-path-mode: gomod
 
 linters:

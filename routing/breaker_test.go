@@ -33,6 +33,7 @@ type world struct {
 	receipts map[int64][]receipt // by the second in which they come
 	phases   []Phase             // that the primary entered
 	share    map[string]float64  // of the primary in the last second, by country
+	moved    map[string]float64  // messages that went through the backup, by country
 }
 
 type receipt struct {
@@ -45,7 +46,7 @@ func newWorld(t *testing.T, rate int, primary map[string]conduct) *world {
 	t.Parallel()
 	return &world{
 		t: t, random: rand.New(rand.NewPCG(1, 2)), now: noon, rate: rate, carriers: fleet(t, "primary priority: 1", "backup"), primary: primary,
-		health: Healths{}, slots: map[Route][]Slot{}, receipts: map[int64][]receipt{}, share: map[string]float64{},
+		health: Healths{}, slots: map[Route][]Slot{}, receipts: map[int64][]receipt{}, share: map[string]float64{}, moved: map[string]float64{},
 	}
 }
 
@@ -91,6 +92,8 @@ func (w *world) second() {
 			route, how := Route{o.Name, r.Country}, ordinary
 			if o.Name == "primary" {
 				how, w.share[r.Country] = primary, o.portion
+			} else {
+				w.moved[r.Country] += o.portion * float64(w.rate)
 			}
 			c := w.slot(route, w.now)
 			for range int(o.portion*float64(w.rate) + w.random.Float64()) {
@@ -162,6 +165,13 @@ func (w *world) wantPhases(want ...Phase) {
 	}
 }
 
+func (w *world) wantNoneMoved(country string) {
+	w.t.Helper()
+	if w.moved[country] > 0 {
+		w.t.Errorf("traffic to %s went through the backup", country)
+	}
+}
+
 func changed(c conduct, change func(*conduct)) conduct {
 	change(&c)
 	return c
@@ -180,7 +190,7 @@ func TestTrafficLeavesAFailingCountryAndReturns(t *testing.T) {
 		"more failures reported":   {failuresOnly, func(c *conduct) { c.undelivered = 0.5 }},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t, 50, map[string]conduct{"ID": c.usual, "BR": c.usual})
+			w := newWorld(t, 100, map[string]conduct{"ID": c.usual, "BR": c.usual})
 			w.pass(33 * time.Second)
 			w.primary["ID"] = changed(c.usual, c.fault)
 			w.until("90% left", 0, 0.1, time.Minute)
@@ -188,6 +198,7 @@ func TestTrafficLeavesAFailingCountryAndReturns(t *testing.T) {
 			w.until("all returned", 0.99, 2, 4*time.Minute)
 			w.pass(time.Minute)
 			w.wantPhases(Lowered, Removed, OnTrial, Restoring, Healthy) // and none for BR
+			w.wantNoneMoved("BR")
 		})
 	}
 }
@@ -205,6 +216,7 @@ func TestAnHourOfNoiseSwitchesNothing(t *testing.T) {
 		w.pass(20 * time.Second)
 	}
 	w.wantPhases()
+	w.wantNoneMoved("ID")
 }
 
 func TestWhatIsUsualForARouteIsNoFault(t *testing.T) {

@@ -1,0 +1,182 @@
+package daemon
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"gatewayd/carriers"
+	"gatewayd/internal/account"
+	"gatewayd/internal/billing"
+	"gatewayd/internal/config"
+	"gatewayd/internal/due"
+	"gatewayd/internal/events"
+	"gatewayd/internal/lifecycle"
+	"gatewayd/internal/message"
+	"gatewayd/internal/sim"
+	"gatewayd/internal/testenv"
+	"gatewayd/queue"
+)
+
+// clocked is a whole daemon on a controlled clock, with default settings, a primary and a backup
+// carrier, and the account "shop".
+//
+// The clock stands still while any goroutine reads a socket. So PostgreSQL is real and takes no
+// time, but what is read without end cannot be: the carriers are behind pipes, there are no
+// listeners, channels stand in for RabbitMQ's carrier queues, and events go nowhere.
+type clocked struct {
+	*testing.T
+	*daemon
+	primary, backup *pipedCarrier
+}
+
+func onControlledClock(t *testing.T, habits sim.Habits, test func(*clocked)) {
+	t.Parallel()
+	postgres, today := testenv.Postgres(t), time.Now().Truncate(time.Minute)
+	synctest.Test(t, func(t *testing.T) {
+		time.Sleep(time.Until(today)) // the database has a clock too
+		log := slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
+		c := &clocked{T: t, daemon: &daemon{log: log, broker: queue.New(nil, log)}}
+		c.primary, c.backup = newPipedCarrier(t, habits), newPipedCarrier(t, habits)
+		c.configure(postgres)
+		c.assemble()
+		stopped := make(chan error)
+		go func() { stopped <- c.serve(t.Context(), nil) }()
+		t.Cleanup(func() { c.must(<-stopped) })
+		time.Sleep(time.Second) // for the binds
+		test(c)
+	})
+}
+
+func (c *clocked) must(err error) {
+	c.Helper()
+	if err != nil {
+		c.Fatal(err)
+	}
+}
+
+func (c *clocked) configure(postgres string) {
+	c.cfg = new(config.Config)
+	dir := c.TempDir()
+	c.must(config.Parse("", fmt.Appendf(nil, "{postgres: {url: %q}, amqp: {url: 'amqp://unused'}, carriers_dir: %q}", postgres, dir), c.cfg))
+	for i, name := range []string{"primary", "backup"} {
+		c.must(os.WriteFile(filepath.Join(dir, name+".yaml"), fmt.Appendf(nil,
+			"{name: %s, priority: %d, countries: [ID, BR], smpp: {address: '%[1]s:2775', system_id: s, password: p}}", name, i+1), 0o600))
+	}
+}
+
+func (c *clocked) assemble() {
+	c.must(c.open())
+	c.Cleanup(func() { _, _, _ = c.db.Close(), c.patient.Close(), c.beats.Close() })
+	c.must(c.start(c.Context(), "test"))
+	shop := account.New("shop")
+	shop.Billing, shop.EventQueue = account.Unbilled, false
+	c.must(account.Add(c.Context(), c.patient, shop, billing.OpenBalance))
+
+	queues := &carrierQueues{gateway: gateway{c.dispatch, c.daemon}}
+	c.life.Due.Handle(lifecycle.Dispatch, queues.publish)
+	c.life.Due.Handle(events.Kind, func(context.Context, string, []byte) error { return nil })
+	c.fleet = carriers.NewFleet(queues, c.log)
+	c.fleet.Network = func(_ context.Context, _ *carriers.SMPP, address string) (net.Conn, error) {
+		return map[string]*pipedCarrier{"primary:2775": c.primary, "backup:2775": c.backup}[address].dial()
+	}
+	c.binds = newBinds(c.life, c.fleet, c.profiles)
+}
+
+// carrierQueues delivers a bundle again if its consumer ends without acknowledging it, as a broker does.
+type carrierQueues struct {
+	gateway
+	byKey sync.Map
+}
+
+func (q *carrierQueues) queue(key string) chan []message.ID {
+	bundles, ok := q.byKey.Load(key)
+	if !ok {
+		bundles, _ = q.byKey.LoadOrStore(key, make(chan []message.ID, 10_000))
+	}
+	return bundles.(chan []message.ID)
+}
+
+func (q *carrierQueues) publish(_ context.Context, key string, ids []byte) error {
+	q.queue(key) <- due.IDs(ids)
+	return nil
+}
+
+func (q *carrierQueues) Consume(ctx context.Context, carrier string, class message.Class, deliver func(carriers.Bundle)) {
+	bundles := q.queue(lifecycle.DispatchKey(carrier, class))
+	for ctx.Err() == nil {
+		select {
+		case <-ctx.Done():
+		case ids := <-bundles:
+			keep := context.AfterFunc(ctx, func() { bundles <- ids })
+			deliver(carriers.Bundle{IDs: ids, Ack: func() { keep() }})
+		}
+	}
+}
+
+// pipedCarrier is a simulator with a network of its own.
+type pipedCarrier struct {
+	*sim.Carrier
+	unreachable atomic.Bool
+	// mute loses all that the carrier says. To the gateway that is a black hole, and the worst kind:
+	// what went in has reached the carrier, and is in its record.
+	mute atomic.Bool
+
+	calls  chan net.Conn
+	closed chan struct{}
+}
+
+func newPipedCarrier(t *testing.T, habits sim.Habits) *pipedCarrier {
+	p := &pipedCarrier{calls: make(chan net.Conn, 1), closed: make(chan struct{})}
+	p.Carrier = sim.On(p, habits, slog.New(slog.DiscardHandler))
+	ctx, stop := context.WithCancel(context.Background()) // it outlasts the daemon
+	t.Cleanup(stop)
+	go func() { _ = p.Run(ctx) }()
+	return p
+}
+
+func (p *pipedCarrier) dial() (net.Conn, error) {
+	if p.unreachable.Load() {
+		return nil, syscall.ECONNREFUSED
+	}
+	near, far := net.Pipe()
+	p.calls <- mutablePipe{far, &p.mute}
+	return near, nil
+}
+
+func (p *pipedCarrier) Accept() (net.Conn, error) {
+	select {
+	case conn := <-p.calls:
+		return conn, nil
+	case <-p.closed:
+		return nil, net.ErrClosed
+	}
+}
+
+func (p *pipedCarrier) Close() error {
+	close(p.closed)
+	return nil
+}
+
+func (p *pipedCarrier) Addr() net.Addr { return nil }
+
+type mutablePipe struct {
+	net.Conn
+	mute *atomic.Bool
+}
+
+func (p mutablePipe) Write(b []byte) (int, error) {
+	if p.mute.Load() {
+		return len(b), nil
+	}
+	return p.Conn.Write(b)
+}

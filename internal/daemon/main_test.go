@@ -1,0 +1,9 @@
+package daemon
+
+import (
+	"testing"
+
+	"gatewayd/internal/testenv"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
