@@ -50,10 +50,10 @@ func (c *reconcileCmd) Run(ctx context.Context, app *app) error {
 	if err != nil {
 		return err
 	}
-	if c.CSV {
-		return c.print(app, result, differenceTable(result.Differences, result.Notes))
+	if c.CSV || c.JSON {
+		return c.print(app, result, func() *table { return differenceTable(result.Differences, result.Notes) })
 	}
-	return app.show(c.JSON, result, func(w io.Writer) { c.writeText(w, result) })
+	return app.show(false, result, func(w io.Writer) { c.writeText(w, result) })
 }
 
 func (c *reconcileCmd) read() (*billing.Invoice, report.Period, error) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"gatewayd/internal/account"
@@ -80,8 +81,12 @@ func (c *statementCmd) Run(ctx context.Context, app *app) error {
 	if err != nil {
 		return err
 	}
-	t := table{
-		title: fmt.Sprintf("Statement of %s, %s", a.Name, period),
+	return c.print(app, s, func() *table { return statementTable(a.Name, period, s) })
+}
+
+func statementTable(account string, period report.Period, s *billing.Statement) *table {
+	t := &table{
+		title: fmt.Sprintf("Statement of %s, %s", account, period),
 		texts: []string{"day", "kind", "reference", "currency"}, values: []string{"entry", "messages", "amount", "balance"},
 		notes: []string{fmt.Sprintf("Credits %s, reversals %s, charges %s, adjustments %s.", s.Credits, s.Reversals, s.Charges, s.Adjustments)},
 	}
@@ -90,7 +95,7 @@ func (c *statementCmd) Run(ctx context.Context, app *app) error {
 		t.add(l.Day, l.Kind, l.Reference, s.Currency, blankZero(l.Entry), blankZero(l.Messages), l.Amount.String(), l.Balance.String())
 	}
 	t.add(period.Day(s.Until.Add(-1)), "closing", "", s.Currency, "", "", "", s.Closing.String())
-	return c.print(app, s, &t)
+	return t
 }
 
 type trafficCmd struct {
@@ -112,8 +117,12 @@ func (c *trafficCmd) Run(ctx context.Context, app *app) error {
 	if err != nil {
 		return err
 	}
-	t := table{
-		title: "Traffic, " + request.String(), notes: traffic.Notes, texts: append(headings(c.By), "currency"),
+	return c.print(app, traffic, func() *table { return c.table(traffic) })
+}
+
+func (c *trafficCmd) table(traffic *report.Traffic) *table {
+	t := &table{
+		title: "Traffic, " + traffic.String(), notes: traffic.Notes, texts: append(headings(c.By), "currency"),
 		values: strings.Fields("messages delivered sent failed unknown unsent open delivery_rate segments revenue cost margin"),
 	}
 	for _, row := range traffic.Rows {
@@ -125,7 +134,7 @@ func (c *trafficCmd) Run(ctx context.Context, app *app) error {
 			t.add(trafficCells(group, row)...)
 		}
 	}
-	return c.print(app, traffic, &t)
+	return t
 }
 
 func trafficCells(group []string, r *report.TrafficRow) []string {
@@ -137,7 +146,7 @@ func trafficCells(group []string, r *report.TrafficRow) []string {
 	}
 	rate := ""
 	if r.DeliveryRate != nil {
-		rate = fmt.Sprintf("%.1f%%", 100**r.DeliveryRate)
+		rate = percentage(*r.DeliveryRate)
 	}
 	return slices.Concat(group, []string{r.Currency}, counts(r.Messages, r.Delivered, r.Sent, r.Failed, r.Unknown, r.Unsent, r.Open),
 		[]string{rate}, counts(r.Segments), []string{r.Revenue.String(), orUnknown(r.Cost), orUnknown(r.Margin)})
@@ -159,12 +168,16 @@ func (c *failuresCmd) Run(ctx context.Context, app *app) error {
 	if err != nil {
 		return err
 	}
-	t := table{title: "Failures, " + request.String(), texts: headings(c.By), values: []string{"messages", "previous", "share", "by_day"}}
+	return c.print(app, failures, func() *table { return c.table(request.Period, failures) })
+}
+
+func (c *failuresCmd) table(period report.Period, failures []*report.Failure) *table {
+	t := &table{title: "Failures, " + period.String(), texts: headings(c.By), values: []string{"messages", "previous", "share", "by_day"}}
 	for _, f := range failures {
 		t.add(slices.Concat(f.Values(c.By), counts(f.Messages, f.Previous),
-			[]string{fmt.Sprintf("%.1f%%", 100*f.Share), strings.Join(counts(f.ByDay...), " ")})...)
+			[]string{percentage(f.Share), strings.Join(counts(f.ByDay...), " ")})...)
 	}
-	return c.print(app, failures, &t)
+	return t
 }
 
 type messagesCmd struct{ messageChoice }
@@ -176,6 +189,8 @@ func (c *messagesCmd) Run(ctx context.Context, app *app) error {
 	}
 	return report.WriteMessages(ctx, d, request, app.out)
 }
+
+func percentage(share float64) string { return strconv.FormatFloat(100*share, 'f', 1, 64) + "%" }
 
 func headings(by []stats.Dimension) (names []string) {
 	for _, d := range by {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"fmt"
 	"io"
 	"os"
@@ -8,6 +9,10 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"gatewayd/internal/sheet"
 )
@@ -27,44 +32,73 @@ type tableFormat struct {
 	CSV  bool `xor:"format" help:"Print CSV."`
 }
 
-// print shows v as JSON, or else the table.
-func (f tableFormat) print(app *app, v any, t *table) error {
-	if !f.CSV {
-		return app.show(f.JSON, v, t.writeText)
+// print shows v as JSON, or else the table. A report may have hundreds of thousands of rows, for
+// which app.show is too slow.
+func (f tableFormat) print(app *app, v any, makeTable func() *table) error {
+	out := bufio.NewWriterSize(app.out, 64<<10)
+	var err error
+	switch {
+	case f.JSON:
+		encoder := jsontext.NewEncoder(out, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+		err = json.MarshalEncode(encoder, v, json.Deterministic(true))
+	case f.CSV:
+		err = makeTable().writeCSV(out)
+	default:
+		makeTable().writeText(out)
 	}
-	for _, note := range t.notes {
-		fmt.Fprintln(os.Stderr, note)
+	if err != nil {
+		return err
 	}
-	return t.writeCSV(app.out)
+	return out.Flush()
 }
 
+// writeText lines the cells up.
 func (t *table) writeText(w io.Writer) {
-	printable := func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}
-	fmt.Fprintf(w, "%s\n%s\n", t.title, strings.ToUpper(strings.Join(slices.Concat(t.texts, t.values), "\t")))
-	for _, row := range t.rows {
-		cells := make([]string, len(row))
+	header := strings.Fields(strings.ToUpper(strings.Join(slices.Concat(t.texts, t.values), " ")))
+	rows := append([][]string{header}, t.rows...)
+	widths := make([]int, len(header))
+	for _, row := range rows {
 		for i, cell := range row {
-			cells[i] = strings.Map(printable, cell)
+			widths[i] = max(widths[i], utf8.RuneCountInString(cell))
 		}
-		fmt.Fprintln(w, strings.Join(cells, "\t"))
+	}
+	gap := strings.Repeat(" ", slices.Max(widths)+2)
+	fmt.Fprintln(w, t.title)
+	var line []byte
+	for _, row := range rows {
+		line = line[:0]
+		for i, cell := range row {
+			line = append(line, strings.Map(printable, cell)...)
+			if i < len(row)-1 {
+				line = append(line, gap[:widths[i]+2-utf8.RuneCountInString(cell)]...)
+			}
+		}
+		line = append(line, '\n')
+		_, _ = w.Write(line) // the caller's Flush reports it
 	}
 	for _, note := range t.notes {
 		fmt.Fprintln(w, note)
 	}
 }
 
+func printable(r rune) rune {
+	if unicode.IsControl(r) {
+		return ' '
+	}
+	return r
+}
+
+// writeCSV leaves the notes to standard error.
 func (t *table) writeCSV(w io.Writer) error {
+	for _, note := range t.notes {
+		fmt.Fprintln(os.Stderr, note)
+	}
 	out, err := sheet.NewWriter(w, slices.Concat(t.texts, t.values)...)
 	if err != nil {
 		return err
 	}
+	cells := make([]sheet.Cell, len(t.texts)+len(t.values))
 	for _, row := range t.rows {
-		cells := make([]sheet.Cell, len(row))
 		for i, cell := range row {
 			if cells[i] = sheet.Value(cell); i < len(t.texts) && t.texts[i] != "day" {
 				cells[i] = sheet.Text(cell)
@@ -77,9 +111,10 @@ func (t *table) writeCSV(w io.Writer) error {
 	return out.Flush()
 }
 
-func counts[N ~int | ~int64](numbers ...N) (cells []string) {
-	for _, n := range numbers {
-		cells = append(cells, strconv.FormatInt(int64(n), 10))
+func counts[N ~int | ~int64](numbers ...N) []string {
+	cells := make([]string, len(numbers))
+	for i, n := range numbers {
+		cells[i] = strconv.FormatInt(int64(n), 10)
 	}
 	return cells
 }

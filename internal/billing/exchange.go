@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
-	"slices"
+	"sort"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -105,16 +105,16 @@ func (t *Tariffs) Convert(amount money.Amount, from, to string, at time.Time) (m
 	if from == to {
 		return amount, true
 	}
-	for _, e := range slices.Backward(t.exchanges[currencyPair{from, to}]) {
-		switch {
-		case e.From.After(at):
-		case e.Base == from:
-			return scale(amount, e.numerator, e.denominator)
-		default:
-			return scale(amount, e.denominator, e.numerator)
-		}
+	rates := t.exchanges[currencyPair{from, to}]
+	inForce := sort.Search(len(rates), func(i int) bool { return rates[i].From.After(at) }) - 1
+	if inForce < 0 {
+		return 0, false
 	}
-	return 0, false
+	e := &rates[inForce]
+	if e.Base == from {
+		return scale(amount, e.numerator, e.denominator)
+	}
+	return scale(amount, e.denominator, e.numerator)
 }
 
 func scale(amount money.Amount, times, over uint64) (money.Amount, bool) {

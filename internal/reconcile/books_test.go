@@ -70,6 +70,9 @@ func (b *books) step(t *rapid.T) {
 			b.credit(123_457, fmt.Sprint(n))
 		case 6:
 			b.must(stats.Fold(b.ctx, b.db))
+			if n%4 == 0 {
+				b.must(new(stats.Packer).Pack(b.ctx, b.db, time.Now().Add(time.Hour)))
+			}
 		}
 	}
 }
@@ -204,7 +207,7 @@ func TestMarginNeedsACostAndAnExchangeRate(t *testing.T) {
 		d.receipt(id, message.Undelivered)
 	}
 	traffic := d.traffic(stats.ByCountry)
-	d.want("without a rate", fmt.Sprint(traffic.Rows[1].Margin == nil, traffic.Rows[1].KnownCosts, len(traffic.Notes)), "true map[EUR:0.04] 2")
+	d.want("without a rate", fmt.Sprint(traffic.Rows[1].Margin == nil, traffic.Rows[1].KnownCosts, len(traffic.Notes)), "true [{EUR 0.04}] 2")
 	_, err := billing.SetExchange(d.ctx, d.db, billing.Exchange{Base: "EUR", Quote: "USD", Rate: decimal.New(11, -1), From: time.Now().Add(-time.Hour)})
 	d.must(err)
 	traffic = d.traffic(stats.ByCountry)

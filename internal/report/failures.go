@@ -3,11 +3,11 @@ package report
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"time"
 
 	"gatewayd/internal/db"
+	"gatewayd/internal/stats"
 )
 
 // Failure counts the messages that ended for one cause.
@@ -24,35 +24,44 @@ func ReadFailures(ctx context.Context, d *db.DB, r Request, top int) ([]*Failure
 	days := r.Days()
 	q := r.query()
 	q.OnlyFailures, q.Cuts = true, append([]time.Time{StartOfDay(r.From, 1-len(days))}, days...)
-	rows, accounts, err := read(ctx, d, q)
+	causes := map[stats.Key]*Failure{}
+	var recent bySeries[Failure]
+	var total int64
+	day := 0
+	accounts, err := read(ctx, d, q, func(row *stats.Row) {
+		cause := recent.of(row)
+		if *cause == nil {
+			if causes[row.Key] == nil {
+				causes[row.Key] = &Failure{ByDay: make([]int64, len(days)-1)}
+			}
+			*cause = causes[row.Key]
+		}
+		if row.Start.Before(r.From) {
+			(*cause).Previous += row.Messages
+			return
+		}
+		for days[day].Before(row.Start) {
+			day++
+		}
+		(*cause).ByDay[day] += row.Messages
+		(*cause).Messages += row.Messages
+		total += row.Messages
+	})
 	if err != nil {
 		return nil, err
 	}
-	causes := map[Group]*Failure{}
-	var total int64
-	for _, row := range rows {
-		g := r.group(&row, accounts)
-		if causes[g] == nil {
-			causes[g] = &Failure{Group: g, ByDay: make([]int64, len(days)-1)}
-		}
-		if day, within := slices.BinarySearchFunc(days, row.Start, time.Time.Compare); within {
-			causes[g].ByDay[day] += row.Messages
-			causes[g].Messages += row.Messages
-			total += row.Messages
-		} else {
-			causes[g].Previous += row.Messages
+	failures := []*Failure{}
+	for key, f := range causes {
+		if f.Messages > 0 {
+			f.Group, f.Share = r.group(key, accounts), float64(f.Messages)/float64(total)
+			failures = append(failures, f)
 		}
 	}
-	maps.DeleteFunc(causes, func(_ Group, f *Failure) bool { return f.Messages == 0 })
-	failures := slices.AppendSeq([]*Failure{}, maps.Values(causes))
 	slices.SortFunc(failures, func(a, b *Failure) int {
 		if a.Messages != b.Messages {
 			return cmp.Compare(b.Messages, a.Messages)
 		}
-		return slices.Compare(a.Values(r.By), b.Values(r.By))
+		return a.compare(&b.Group, r.By)
 	})
-	for _, f := range failures {
-		f.Share = float64(f.Messages) / float64(total)
-	}
 	return failures[:min(len(failures), top)], nil
 }

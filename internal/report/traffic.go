@@ -3,9 +3,9 @@ package report
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"time"
 
 	"gatewayd/internal/account"
@@ -14,67 +14,6 @@ import (
 	"gatewayd/internal/money"
 	"gatewayd/internal/stats"
 )
-
-// ByDay groups by the days of the period's zone.
-const ByDay stats.Dimension = "day"
-
-// Request chooses messages by when they were taken in, and says how to group them.
-type Request struct {
-	Period
-	stats.Filter
-	By []stats.Dimension
-}
-
-func (r Request) query() stats.Query {
-	q := stats.Query{Cuts: []time.Time{r.From, r.Until}, Filter: r.Filter}
-	for _, d := range r.By {
-		if d == ByDay {
-			q.Cuts = r.Days()
-		} else {
-			q.By = append(q.By, d)
-		}
-	}
-	return q
-}
-
-// Group has the values of the dimensions that were asked for.
-type Group struct {
-	Day     string `json:"day,omitzero"`
-	Account string `json:"account,omitzero"`
-	Class   string `json:"class,omitzero"`
-	Carrier string `json:"carrier,omitzero"`
-	Country string `json:"country,omitzero"`
-	Network string `json:"network,omitzero"`
-	Reason  string `json:"reason,omitzero"`
-	Error   string `json:"carrier_error,omitzero"`
-}
-
-func (r Request) group(row *stats.Row, accounts *account.Directory) Group {
-	g := Group{Carrier: row.Carrier, Country: row.Country, Network: row.Network, Reason: string(row.Reason), Error: row.Error}
-	if slices.Contains(r.By, ByDay) {
-		g.Day = r.Day(row.Start)
-	}
-	if slices.Contains(r.By, stats.ByClass) {
-		g.Class = row.Class.String()
-	}
-	if a := accounts.ByID(row.Account); a != nil {
-		g.Account = a.Name
-	}
-	return g
-}
-
-// Values lists the group's values in the order of by.
-func (g Group) Values(by []stats.Dimension) []string {
-	all := map[stats.Dimension]string{
-		ByDay: g.Day, stats.ByAccount: g.Account, stats.ByClass: g.Class, stats.ByCarrier: g.Carrier,
-		stats.ByCountry: g.Country, stats.ByNetwork: g.Network, stats.ByReason: g.Reason, stats.ByError: g.Error,
-	}
-	values := make([]string, len(by))
-	for i, d := range by {
-		values[i] = all[d]
-	}
-	return values
-}
 
 // TrafficRow is a group's messages whose revenue is in one currency.
 type TrafficRow struct {
@@ -87,12 +26,62 @@ type TrafficRow struct {
 	// Cost and Margin are nil if a segment has no cost, or an exchange rate is missing.
 	Cost   *money.Amount `json:"cost"`
 	Margin *money.Amount `json:"margin"`
-	// KnownCosts are as the carriers charge them, by currency.
-	KnownCosts map[string]money.Amount `json:"known_costs"`
+	// KnownCosts are as the carriers charge them.
+	KnownCosts Costs `json:"known_costs"`
 
-	cost        money.Amount
-	unconverted bool
-	order       []string
+	rate         float64
+	cost, margin money.Amount
+	unconverted  bool
+}
+
+func (r *TrafficRow) add(v *valued) {
+	r.Add(v.Counts)
+	r.Revenue += v.revenue
+	r.cost += v.cost
+	r.unconverted = r.unconverted || !v.costKnown
+	if v.Cost != 0 {
+		r.KnownCosts.add(v.CostCurrency, v.Cost)
+	}
+}
+
+func (r *TrafficRow) finish() {
+	r.Open, r.margin = r.Counts.Open(), r.Revenue-r.cost
+	var known bool
+	if r.rate, known = r.Counts.DeliveryRate(); known {
+		r.DeliveryRate = &r.rate
+	}
+	if r.Uncosted == 0 && !r.unconverted {
+		r.Cost, r.Margin = &r.cost, &r.margin
+	}
+}
+
+// Costs are in order of currency. A report may have too many rows to give each a map.
+type Costs []cost
+
+type cost struct {
+	Currency string
+	Amount   money.Amount
+}
+
+func (c *Costs) add(currency string, amount money.Amount) {
+	i, found := slices.BinarySearchFunc(*c, currency, func(c cost, currency string) int { return cmp.Compare(c.Currency, currency) })
+	if !found {
+		*c = slices.Insert(*c, i, cost{Currency: currency})
+	}
+	(*c)[i].Amount += amount
+}
+
+// MarshalJSON writes an object of amounts by currency.
+func (c Costs) MarshalJSON() ([]byte, error) {
+	b := append(make([]byte, 0, 64), '{')
+	for i, each := range c {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		b = append(append(strconv.AppendQuote(b, each.Currency), `:"`...), each.Amount.String()...)
+		b = append(b, '"')
+	}
+	return append(b, '}'), nil
 }
 
 // Traffic is volume, delivery and money.
@@ -117,115 +106,97 @@ func ReadTraffic(ctx context.Context, d *db.DB, r Request, currency string) (*Tr
 	}
 	slices.SortFunc(q.Cuts, time.Time.Compare)
 	q.Cuts = slices.CompactFunc(q.Cuts, time.Time.Equal)
-	counts, accounts, err := read(ctx, d, q)
+	x := exchanger{rates, map[[2]string]time.Time{}}
+	rows, totals := newTally(r), newTally(Request{})
+	accounts, err := read(ctx, d, q, func(row *stats.Row) {
+		part := x.value(row, currency)
+		rows.add(row.Key, &part)
+		totals.add(stats.Key{}, &part)
+	})
 	if err != nil {
 		return nil, err
 	}
-	x := exchanger{rates, map[[2]string]time.Time{}}
-	rows, totals := tally{}, tally{}
-	for i := range counts {
-		part := x.value(&counts[i], currency)
-		totals.add(Group{}, part)
-		rows.add(r.group(&counts[i], accounts), part)
-	}
-	t := &Traffic{Period: r.Period, Rows: rows.finish(r.By), Totals: totals.finish(nil), Notes: x.notes(r.Period)}
+	t := &Traffic{Period: r.Period, Rows: rows.finish(accounts), Totals: totals.finish(accounts), Notes: x.notes(r.Period)}
 	if slices.ContainsFunc(t.Totals, func(row *TrafficRow) bool { return row.Uncosted > 0 }) {
 		t.Notes = append(t.Notes, "Cost and margin are unknown where a carrier had no rate for a segment when it was routed.")
 	}
 	return t, nil
 }
 
-// read gets the accounts last, so that it has all that the counts name.
-func read(ctx context.Context, d *db.DB, q stats.Query) ([]stats.Row, *account.Directory, error) {
-	rows, err := stats.Read(ctx, d, q)
-	if err != nil {
-		return nil, nil, err
-	}
-	accounts, err := account.LoadDirectory(ctx, d)
-	return rows, accounts, err
+// tally gathers counts, which come in order of time, into a report's rows.
+type tally struct {
+	Request
+	byDay  bool
+	days   []string  // those seen so far; one blank if the rows are not by day
+	dayEnd time.Time // of the last
+	lines  map[lineKey]*line
+	recent bySeries[line]
 }
 
-// exchanger converts, and remembers the first time that each rate was missing.
-type exchanger struct {
-	rates   *billing.Tariffs
-	missing map[[2]string]time.Time
-}
-
-// convert takes the rate in force at the end of the quarter of an hour, so that one set just
-// before a message applies to it.
-func (x exchanger) convert(amount money.Amount, from, to string, quarter time.Time) (money.Amount, bool) {
-	converted, ok := x.rates.Convert(amount, from, to, quarter.Add(stats.Quarter-1))
-	if ok || amount == 0 {
-		return converted, true
-	}
-	if first, seen := x.missing[[2]string{from, to}]; !seen || quarter.Before(first) {
-		x.missing[[2]string{from, to}] = quarter
-	}
-	return 0, false
-}
-
-// valued is counts with their money in one currency.
-type valued struct {
-	*stats.Row
-	currency      string
-	revenue, cost money.Amount
-	costKnown     bool
-}
-
-func (x exchanger) value(row *stats.Row, currency string) valued {
-	v := valued{Row: row, currency: cmp.Or(currency, row.Currency, row.CostCurrency)}
-	var ok bool
-	if v.revenue, ok = x.convert(row.Revenue, row.Currency, v.currency, row.Start); !ok {
-		v.currency, v.revenue = row.Currency, row.Revenue
-	}
-	v.cost, v.costKnown = x.convert(row.Cost, row.CostCurrency, v.currency, row.Start)
-	return v
-}
-
-func (x exchanger) notes(p Period) []string {
-	notes := []string{}
-	for pair, first := range x.missing {
-		notes = append(notes, fmt.Sprintf(
-			"The exchange rate from %[1]s to %[2]s is missing, so those amounts are not converted: gatewayd rates exchange set %[1]s %[2]s RATE --effective-from %[3]s",
-			pair[0], pair[1], first.In(p.From.Location()).Format(time.RFC3339)))
-	}
-	slices.Sort(notes)
-	return notes
-}
-
-type tallyKey struct {
+// line is the rows that differ only in their day.
+type line struct {
+	lineKey
 	Group
+	rows []*TrafficRow
+}
+
+type lineKey struct {
+	key      stats.Key
 	currency string
 }
 
-type tally map[tallyKey]*TrafficRow
-
-func (t tally) add(g Group, v valued) {
-	row := t[tallyKey{g, v.currency}]
-	if row == nil {
-		row = &TrafficRow{Group: g, Currency: v.currency, KnownCosts: map[string]money.Amount{}}
-		t[tallyKey{g, v.currency}] = row
-	}
-	row.Add(v.Counts)
-	row.Revenue += v.revenue
-	row.cost += v.cost
-	row.unconverted = row.unconverted || !v.costKnown
-	if v.Cost != 0 {
-		row.KnownCosts[v.CostCurrency] += v.Cost
-	}
+func newTally(r Request) *tally {
+	return &tally{Request: r, byDay: slices.Contains(r.By, ByDay), days: []string{""}, lines: map[lineKey]*line{}}
 }
 
-func (t tally) finish(by []stats.Dimension) []*TrafficRow {
-	rows := slices.AppendSeq([]*TrafficRow{}, maps.Values(t))
-	for _, row := range rows {
-		row.Open, row.order = row.Counts.Open(), append(row.Values(by), row.Currency)
-		if rate, known := row.Counts.DeliveryRate(); known {
-			row.DeliveryRate = &rate
+func (t *tally) add(key stats.Key, v *valued) {
+	if t.byDay && !v.Start.Before(t.dayEnd) {
+		t.days, t.dayEnd = append(t.days, t.Day(v.Start)), StartOfDay(v.Start.In(t.From.Location()), 1)
+	}
+	recent := t.recent.of(v.Row)
+	if *recent == nil || (*recent).currency != v.currency {
+		k := lineKey{key, v.currency}
+		if t.lines[k] == nil {
+			t.lines[k] = &line{lineKey: k}
 		}
-		if row.Uncosted == 0 && !row.unconverted {
-			row.Cost, row.Margin = &row.cost, new(row.Revenue-row.cost)
+		*recent = t.lines[k]
+	}
+	l, day := *recent, t.days[len(t.days)-1]
+	if len(l.rows) == 0 || l.rows[len(l.rows)-1].Day != day {
+		l.rows = append(l.rows, &TrafficRow{Group: Group{Day: day}, Currency: v.currency})
+	}
+	l.rows[len(l.rows)-1].add(v)
+}
+
+// finish orders the rows by the request's dimensions, and then by currency.
+func (t *tally) finish(accounts *account.Directory) []*TrafficRow {
+	lines := slices.Collect(maps.Values(t.lines))
+	for _, l := range lines {
+		l.Group = t.group(l.key, accounts)
+	}
+	slices.SortFunc(lines, func(a, b *line) int { return cmp.Or(a.compare(&b.Group, t.By), cmp.Compare(a.currency, b.currency)) })
+	beforeDay := t.By[:max(slices.Index(t.By, ByDay), 0)]
+	rows := []*TrafficRow{}
+	for len(lines) > 0 {
+		alike := 1
+		for alike < len(lines) && lines[0].compare(&lines[alike].Group, beforeDay) == 0 {
+			alike++
+		}
+		rows, lines = t.appendByDay(rows, lines[:alike]), lines[alike:]
+	}
+	return rows
+}
+
+func (t *tally) appendByDay(rows []*TrafficRow, lines []*line) []*TrafficRow {
+	for _, day := range t.days {
+		for _, l := range lines {
+			if len(l.rows) > 0 && l.rows[0].Day == day {
+				row := l.rows[0]
+				row.Group, row.Day = l.Group, day
+				row.finish()
+				rows, l.rows = append(rows, row), l.rows[1:]
+			}
 		}
 	}
-	slices.SortFunc(rows, func(a, b *TrafficRow) int { return slices.Compare(a.order, b.order) })
 	return rows
 }

@@ -46,18 +46,25 @@ func (s *Sums) fields() [len(sumColumns)]*int64 {
 }
 
 func (s *Sums) add(other *Sums, sign int64) {
-	others := other.fields()
-	for i, field := range s.fields() {
-		*field += sign * *others[i]
-	}
+	s.Counts.add(&other.Counts, sign)
+	s.Revenue += money.Amount(sign) * other.Revenue
+	s.Cost += money.Amount(sign) * other.Cost
+}
+
+func (c *Counts) add(other *Counts, sign int64) {
+	c.Messages += sign * other.Messages
+	c.Delivered += sign * other.Delivered
+	c.Sent += sign * other.Sent
+	c.Failed += sign * other.Failed
+	c.Unknown += sign * other.Unknown
+	c.Unsent += sign * other.Unsent
+	c.Quick += sign * other.Quick
+	c.Segments += sign * other.Segments
+	c.Uncosted += sign * other.Uncosted
 }
 
 // Add adds other to c.
-func (c *Counts) Add(other Counts) {
-	sum := Sums{Counts: *c}
-	sum.add(&Sums{Counts: other}, 1)
-	*c = sum.Counts
-}
+func (c *Counts) Add(other Counts) { c.add(&other, 1) }
 
 // Open is how many are not final yet.
 func (c Counts) Open() int64 {

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -19,10 +21,24 @@ type Filter struct {
 	Carrier, Country, Network string
 }
 
+// values has what the filter requires, as in a label.
+func (f *Filter) values() map[Dimension]string {
+	values := map[Dimension]string{ByCarrier: f.Carrier, ByCountry: f.Country, ByNetwork: f.Network}
+	if f.Account != 0 {
+		values[ByAccount] = strconv.FormatInt(f.Account, 10)
+	}
+	if f.Class != nil {
+		values[ByClass] = strconv.Itoa(int(*f.Class))
+	}
+	maps.DeleteFunc(values, func(_ Dimension, value string) bool { return value == "" })
+	return values
+}
+
 // Query asks for the counts of messages by when they were taken in.
 type Query struct {
-	// Cuts are the rising bounds of the periods: n+1 for n. They are whole quarters of an hour,
-	// or else whole minutes within MinutesKept, for which there is no country or network.
+	// Cuts are the rising bounds of the periods: n+1 for n. They are whole quarters of an hour, for
+	// which only failures have a reason and an error; or else whole minutes within MinutesKept,
+	// for which there is no country or network.
 	Cuts []time.Time
 	By   []Dimension
 	Filter
@@ -32,165 +48,134 @@ type Query struct {
 // Row is one group in one period. Amounts in different currencies are never in one row.
 type Row struct {
 	Start time.Time
+	// Series is a small number, from 0, that is the same wherever the key and the currencies are.
+	Series int
 	Key
 	Currency, CostCurrency string
 	Sums
 }
 
-// Read is exact as of its start: it includes the changes that are not folded yet. Rows are in no order.
+func (r *Row) setLabel(l label) {
+	account, _ := strconv.ParseInt(l[0], 10, 64) // blank is 0
+	class, _ := strconv.ParseUint(l[1], 10, 8)
+	r.Key = Key{account, message.Class(class), l[2], l[3], l[4], message.Reason(l[5]), l[6]}
+	r.Currency, r.CostCurrency = l[7], l[8]
+}
+
+// Read lists what Each gives.
 func Read(ctx context.Context, d *db.DB, q Query) (all []Row, err error) {
-	where, args, filtered := q.conditions()
-	sources, err := q.sources(slices.Concat(q.By, filtered))
+	err = Each(ctx, d, q, func(r *Row) { all = append(all, *r) })
+	return all, err
+}
+
+// readSettings give one snapshot, so that counts that move are seen once. The rest stand in for
+// what the planner cannot know: that the stretches are short and the groups few.
+const readSettings = `SET TRANSACTION ISOLATION LEVEL REPEATABLE READ;
+	SET LOCAL jit = off; SET LOCAL enable_seqscan = off; SET LOCAL enable_sort = off; SET LOCAL work_mem = '64MB'`
+
+// Each is exact as of its start: it includes what is not folded or packed yet. It gives the
+// rows period by period, each valid only during the call.
+func Each(ctx context.Context, d *db.DB, q Query, use func(*Row)) error {
+	rows, pieces, err := q.sources()
 	if err != nil {
-		return nil, err
-	}
-	args = append(args, db.Times(q.Cuts, func(t time.Time) time.Time { return t }))
-	statement := fmt.Sprintf(`
-		SELECT width_bucket(at, $%d::timestamptz[]), %s, currency, cost_currency, %s FROM (%s) counts WHERE %s GROUP BY 1, %s`,
-		len(args), keyList(q.By), sumList, strings.Join(sources, " UNION ALL "), where,
-		each(slices.Concat(q.By, []Dimension{"currency", "cost_currency"}), "#"))
-	err = d.Tx(ctx, func(tx *db.Tx) (err error) {
-		all, err = q.run(ctx, tx, statement, args)
 		return err
+	}
+	r := reading{tally: newTally(level{keeps: q.By}), cuts: q.Cuts, use: use}
+	for dimension, value := range q.values() {
+		r.require(dimension, value)
+	}
+	statement, args := q.selectUnpacked(rows)
+	err = d.Tx(ctx, func(tx *db.Tx) (err error) {
+		if _, err := tx.ExecContext(ctx, readSettings); err != nil {
+			return err
+		}
+		if r.unpacked, _, err = scanBlocks(ctx, tx, statement, args...); err != nil {
+			return err
+		}
+		if err := eachBlock(ctx, tx, pieces, r.addPiece); err != nil {
+			return err
+		}
+		return r.endPeriodsBy(q.Cuts[len(q.Cuts)-1])
 	})
 	if err != nil {
-		return nil, fmt.Errorf("read the traffic counts: %w", err)
+		return fmt.Errorf("read the traffic counts: %w", err)
 	}
-	return all, nil
+	return nil
 }
 
-// readSettings stand in for what the planner cannot know: that the stretches are short and the groups few.
-const readSettings = `SET LOCAL jit = off; SET LOCAL enable_seqscan = off; SET LOCAL enable_sort = off; SET LOCAL work_mem = '64MB'`
-
-func (q *Query) run(ctx context.Context, tx *db.Tx, statement string, args []any) (all []Row, err error) {
-	if _, err := tx.ExecContext(ctx, readSettings); err != nil {
-		return nil, err
-	}
-	rows, err := tx.QueryContext(ctx, statement, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = rows.Close() }()
-	var r Row
-	var period int
-	targets := []any{&period, &r.Account, &r.Class, &r.Carrier, &r.Country, &r.Network, &r.Reason, &r.Error, &r.Currency, &r.CostCurrency}
-	for _, field := range r.fields() {
-		targets = append(targets, field)
-	}
-	for rows.Next() {
-		if err := rows.Scan(targets...); err != nil {
-			return nil, err
-		}
-		if r.Start = q.Cuts[period-1]; r.Sums != (Sums{}) {
-			all = append(all, r)
-		}
-	}
-	return all, rows.Err()
+// reading adds up one period at a time.
+type reading struct {
+	*tally
+	cuts     []time.Time         // from the present period on
+	unpacked map[time.Time]block // by the start of the period, in UTC
+	use      func(*Row)
 }
 
-func (q *Query) conditions() (where string, args []any, filtered []Dimension) {
-	where = "true"
-	if q.OnlyFailures {
-		where, filtered = "reason <> ''", []Dimension{ByReason}
+func (r *reading) addPiece(p piece, b block) error {
+	if err := r.endPeriodsBy(p.at); err != nil {
+		return err
 	}
-	require := func(d Dimension, value any) {
-		args, filtered = append(args, value), append(filtered, d)
-		where += fmt.Sprintf(" AND %s = $%d", d, len(args))
-	}
-	if q.Account != 0 {
-		require(ByAccount, q.Account)
-	}
-	if q.Class != nil {
-		require(ByClass, int(*q.Class))
-	}
-	for d, value := range map[Dimension]string{ByCarrier: q.Carrier, ByCountry: q.Country, ByNetwork: q.Network} {
-		if value != "" {
-			require(d, value)
-		}
-	}
-	return where, args, filtered
+	return r.addBlock(b)
 }
 
-// sources select countColumns. Together they count each message of the periods once.
-func (q *Query) sources(needed []Dimension) ([]string, error) {
-	serves := func(l level) bool {
-		return (q.OnlyFailures || !l.onlyFailures) &&
-			!slices.ContainsFunc(needed, func(d Dimension) bool { return !slices.Contains(l.keeps, d) })
+func (r *reading) endPeriodsBy(t time.Time) error {
+	for ; len(r.cuts) > 1 && !r.cuts[1].After(t); r.cuts = r.cuts[1:] {
+		row := Row{Start: r.cuts[0]}
+		if b := r.unpacked[row.Start.UTC()]; b != nil {
+			if err := r.addBlock(b); err != nil {
+				return err
+			}
+		}
+		for series := range r.sums {
+			if r.sums[series] != (Sums{}) {
+				row.Series, row.Sums, r.sums[series] = series, r.sums[series], Sums{}
+				row.setLabel(r.decode(&r.keys[series]))
+				r.use(&row)
+			}
+		}
 	}
+	return nil
+}
+
+// needs lists the dimensions that the query groups or chooses by.
+func (q *Query) needs() []Dimension {
+	return slices.AppendSeq(slices.Clone(q.By), maps.Keys(q.values()))
+}
+
+// sources are the rows of traffic and the blocks that, with the waiting changes, count each message once.
+func (q *Query) sources() (rows string, pieces []piece, err error) {
 	fits := func(span time.Duration) bool {
-		return !slices.ContainsFunc(q.Cuts, func(t time.Time) bool { return !t.Truncate(span).Equal(t) })
+		return len(q.Cuts) > 1 && !slices.ContainsFunc(q.Cuts, func(t time.Time) bool { return !t.Truncate(span).Equal(t) })
 	}
-	if len(q.Cuts) < 2 || !serves(quarters) {
-		return nil, errors.New("a query needs a period and known dimensions")
-	}
-	first, last := q.Cuts[0], q.Cuts[len(q.Cuts)-1]
-	waiting := fmt.Sprintf("SELECT %s FROM (%s) waiting WHERE at >= '%s' AND at < '%s'",
-		countColumns, unpack("traffic_changes"), first.UTC().Format(time.RFC3339), last.UTC().Format(time.RFC3339))
-	whole := func(l level) *stretches {
-		s := &stretches{level: l.id, span: l.spans[0]}
-		s.add(first, last)
-		return s
-	}
+	smallest := slices.IndexFunc(packed, func(l level) bool { return l.keepsAll(q.needs()) && l.onlyFailures == q.OnlyFailures })
 	switch {
-	case fits(Quarter):
-		return append(q.rolledSources(serves), waiting, whole(quarters).selectWhere("at >= "+frontier)), nil
-	case fits(time.Minute) && serves(minutes) && time.Since(first) <= MinutesKept+Quarter:
-		return []string{waiting, whole(minutes).selectWhere("true")}, nil
-	}
-	return nil, errors.New("a period must start and end on a quarter of an hour or, without countries and networks, on a minute of the last 24 hours")
-}
-
-const frontier = "(SELECT rolled_until FROM traffic_frontier)"
-
-// rolledSources cover the periods up to the frontier, with the longest spans and the smallest levels that serve.
-func (q *Query) rolledSources(serves func(level) bool) (sources []string) {
-	var choices []*stretches
-	levels := append(slices.Clone(rolledUp), quarters)
-	for _, span := range spans {
-		if i := slices.IndexFunc(levels, func(l level) bool { return serves(l) && slices.Contains(l.spans, span) }); i >= 0 {
-			choices = append(choices, &stretches{level: levels[i].id, span: span})
+	case fits(Quarter) && smallest >= 0:
+		for i, end := range q.Cuts[1:] {
+			pieces = append(pieces, packed[smallest].cover(q.Cuts[i], end)...)
 		}
+		return quarters.rowsOf(Quarter), pieces, nil
+	case fits(time.Minute) && minutes.keepsAll(q.needs()) && time.Since(q.Cuts[0]) <= MinutesKept+Quarter:
+		return minutes.rowsOf(time.Minute), nil, nil
 	}
-	for i, end := range q.Cuts[1:] {
-		cover(choices, q.Cuts[i], end)
-	}
-	for _, s := range choices {
-		sources = append(sources, s.selectWhere("at < "+frontier))
-	}
-	return sources
+	return "", nil, errors.New("a period must start and end on a quarter of an hour or, without countries and networks, on a minute of the last 24 hours")
 }
 
-// stretches are the times for which one level's rows of one span are read.
-type stretches struct {
-	level        int
-	span         time.Duration
-	starts, ends []string
-}
-
-func (s *stretches) add(from, to time.Time) {
-	s.starts, s.ends = append(s.starts, from.UTC().Format(time.RFC3339)), append(s.ends, to.UTC().Format(time.RFC3339))
-}
-
-// cover gives the first choice all its whole spans between two times, and the others what is left at each end.
-func cover(choices []*stretches, from, to time.Time) {
-	if !from.Before(to) {
-		return
+// selectUnpacked sums up the waiting changes and some rows of traffic, by the start of their period.
+func (q *Query) selectUnpacked(rows string) (statement string, args []any) {
+	args = []any{db.Times(q.Cuts, func(t time.Time) time.Time { return t }), q.Cuts[0], q.Cuts[len(q.Cuts)-1]}
+	where := []string{"at >= $2 AND at < $3"}
+	if q.OnlyFailures {
+		where = append(where, "reason <> ''")
 	}
-	s := choices[0]
-	start, end := from.Add(s.span-1).Truncate(s.span), to.Truncate(s.span)
-	if !start.Before(end) {
-		cover(choices[1:], from, to)
-		return
+	for d, value := range q.values() {
+		args = append(args, value)
+		where = append(where, fmt.Sprintf("%s = $%d", d, len(args)))
 	}
-	s.add(start, end)
-	cover(choices[1:], from, start)
-	cover(choices[1:], end, to)
-}
-
-// selectWhere has OFFSET 0 so that each stretch is one look into the index.
-func (s *stretches) selectWhere(condition string) string {
+	keeps := q.needs()
 	return fmt.Sprintf(`
-		SELECT %s FROM unnest('{%s}'::timestamptz[], '{%s}'::timestamptz[]) AS stretch(starts, ends), LATERAL (
-			SELECT * FROM traffic WHERE level = %d AND span = %v AND at >= starts AND at < ends AND %s OFFSET 0) t`,
-		countColumns, strings.Join(s.starts, ","), strings.Join(s.ends, ","), s.level, s.span.Minutes(), condition)
+		SELECT ($1::timestamptz[])[width_bucket(at, $1::timestamptz[])], %[1]s, currency, cost_currency, %[2]s
+		FROM (SELECT %[3]s FROM (%[4]s) waiting UNION ALL SELECT %[3]s FROM traffic WHERE %[5]s) counts
+		WHERE %[6]s GROUP BY 1, %[7]s`,
+		keyList(keeps), sumList, countColumns, unpack("traffic_changes"), rows, strings.Join(where, " AND "),
+		each(append(keeps, "currency", "cost_currency"), "#")), args
 }

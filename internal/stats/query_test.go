@@ -1,18 +1,27 @@
 package stats
 
 import (
+	"errors"
+	"fmt"
+	"maps"
 	"math/rand/v2"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"gatewayd/internal/db"
 	"gatewayd/internal/message"
+	"gatewayd/internal/money"
+	"gatewayd/internal/phone"
 	"gatewayd/internal/testenv"
 )
 
-func openMigrated(tb testing.TB) *db.DB {
-	d, err := db.Open(testenv.Postgres(tb))
+func openMigrated(tb testing.TB) *db.DB { return openAt(tb, testenv.Postgres(tb)) }
+
+func openAt(tb testing.TB, url string) *db.DB {
+	d, err := db.Open(url)
 	if err == nil {
 		tb.Cleanup(func() { _ = d.Close() })
 		err = d.Migrate(tb.Context())
@@ -23,105 +32,143 @@ func openMigrated(tb testing.TB) *db.DB {
 	return d
 }
 
-// generate counts n messages spread over some time: 20 accounts, 50 countries with 3 networks
-// each, 10 carriers of which 3 serve a country, and one failure in ten.
-func generate(tb testing.TB, d *db.DB, random *rand.Rand, n int, from time.Time, span time.Duration, each func(*message.Message)) {
-	accounts, countries := rand.NewZipf(random, 1.2, 1, 19), rand.NewZipf(random, 1.2, 1, 49)
-	var changes Changes
-	for range n {
-		country := rune(countries.Uint64())
-		m := message.Message{ID: message.FirstID(from.Add(time.Duration(random.Int64N(int64(span))))), Account: 1 + int64(accounts.Uint64())}
-		m.Class, m.Country, m.Carrier = message.Classes[random.IntN(3)], string('A'+country), string('a'+(country+random.Int32N(3))%10)
-		m.Network, m.State, m.Parts, m.CarrierSegments, m.Charged = m.Country+string('1'+random.Int32N(3)), message.Delivered, "D", 1, 42
-		if random.IntN(10) == 0 {
-			m.State, m.Reason = message.Undelivered, message.Reasons[random.IntN(5)].Reason
+// generator makes up messages of 20 accounts in 3 classes, to 50 countries with 3 networks each, through
+// 10 carriers of which 3 serve a country. One in ten fails, for 5 reasons with 2 errors each.
+type generator struct {
+	*rand.Rand
+	accounts, countries *rand.Zipf
+	networks            [50][3]string
+}
+
+var (
+	someCountries = strings.Fields(`ID BR IN US NG PK BD RU MX JP ET PH EG VN CD TR IR DE TH GB FR IT TZ ZA MM KE KR CO ES UG
+		AR DZ SD UA IQ AF PL CA MA SA UZ PE AO MY MZ GH YE NP VE MG`)
+	someCarriers = strings.Fields("acme bolt crux dart echo flux gale halo iris jade")
+	someErrors   = strings.Fields("001 002 003 004 005 006 007 008 009 010")
+)
+
+func newGenerator() *generator {
+	random := rand.New(rand.NewPCG(1, 2))
+	g := &generator{Rand: random, accounts: rand.NewZipf(random, 1.2, 1, 19), countries: rand.NewZipf(random, 1.2, 1, 49)}
+	for country := range g.networks {
+		for i := range 3 {
+			g.networks[country][i] = phone.NetworkName(fmt.Sprint(510+country), fmt.Sprint(10+i))
 		}
-		changes.Add(nil, &message.Progress{}, &m)
-		each(&m)
 	}
-	if err := d.Once(tb.Context(), changes.Write); err != nil {
-		tb.Fatal(err)
+	return g
+}
+
+func (g *generator) message(at time.Time) message.Message {
+	country := int(g.countries.Uint64())
+	m := message.Message{ID: message.FirstID(at), Account: 1 + int64(g.accounts.Uint64())}
+	m.Class, m.Country, m.Network = message.Classes[g.IntN(3)], someCountries[country], g.networks[country][g.IntN(3)]
+	m.Carrier, m.CostRate, m.Cost = someCarriers[(country+g.IntN(3))%10], 1, money.Amount(18_300+217*country)
+	m.State, m.Parts, m.CarrierSegments, m.Charged = message.Delivered, "D", 1, money.Amount(42_000+311*country)
+	if cause := g.IntN(100); cause < 10 {
+		m.State, m.Reason, m.CarrierError = message.Undelivered, message.Reasons[cause/2].Reason, someErrors[cause]
+	}
+	return m
+}
+
+// count adds messages from the four days before a time, and turns one in ten of the earlier ones into delivered.
+func (g *generator) count(t *testing.T, d *db.DB, all []message.Message, end time.Time) []message.Message {
+	var changes Changes
+	for i := 0; i < len(all); i += 10 {
+		before := all[i].Progress
+		all[i].State, all[i].Charged = message.Delivered, before.Charged-1
+		changes.Add(&all[i].Route, &before, &all[i])
+	}
+	for range 400 {
+		all = append(all, g.message(end.Add(-time.Duration(1+g.Int64N(int64(4*db.Day))))))
+		changes.Add(nil, &message.Progress{}, &all[len(all)-1])
+	}
+	if err := d.Once(t.Context(), changes.Write); err != nil {
+		t.Fatal(err)
+	}
+	return all
+}
+
+type periodKey struct {
+	start int64
+	Key
+}
+
+// answer works a query out from the messages.
+func answer(q Query, all []message.Message) map[periodKey]Sums {
+	want := map[periodKey]Sums{}
+	for _, m := range all {
+		key, sums := share(&m, &m.Route, &m.Progress)
+		period := slices.IndexFunc(q.Cuts, m.ID.Time().Before) - 1
+		if period < 0 || q.OnlyFailures && key.Reason == "" || q.Class != nil && (*q.Class != m.Class || q.Account != m.Account) {
+			continue
+		}
+		l := labelOf(key.Key)
+		for i, d := range dimensions {
+			if !slices.Contains(q.By, d) {
+				l[i] = ""
+			}
+		}
+		var row Row
+		row.setLabel(l)
+		group := periodKey{q.Cuts[period].Unix(), row.Key}
+		sums.add(new(want[group]), 1)
+		want[group] = sums
+	}
+	return want
+}
+
+func labelOf(k Key) label {
+	return label{strconv.Itoa(int(k.Account)), strconv.Itoa(int(k.Class)), k.Carrier, k.Country, k.Network, string(k.Reason), k.Error}
+}
+
+func checkQuery(t *testing.T, d *db.DB, q Query, all []message.Message) {
+	got := map[periodKey]Sums{}
+	if err := Each(t.Context(), d, q, func(r *Row) { got[periodKey{r.Start.Unix(), r.Key}] = r.Sums }); err != nil {
+		t.Fatal(err)
+	}
+	if want := answer(q, all); len(want) == 0 || !maps.Equal(got, want) {
+		t.Fatalf("%+v has %d groups, which are not the %d of the messages", q, len(got), len(want))
 	}
 }
 
 func TestEveryLevelAgreesWithTheMessages(t *testing.T) {
-	d, random := openMigrated(t), rand.New(rand.NewPCG(1, 2))
+	t.Parallel()
+	d, g := openMigrated(t), newGenerator()
 	end := time.Now().Truncate(Quarter)
-	d.MustExec(`UPDATE traffic_frontier SET rolled_until = $1`, end.Add(-70*time.Hour))
+	cuts := []time.Time{end.Add(-80 * time.Hour), end.Add(-101 * Quarter), end.Add(-100 * Quarter), end}
+	// Blocks are made and added to, and read meanwhile. Then some counts stay as rows, and some unfolded.
 	var all []message.Message
-	// The frontier stays, moves into the periods, is asked to go back, and moves on. The last changes stay unfolded.
-	for _, until := range []time.Duration{70 * time.Hour, 41 * time.Hour, 60 * time.Hour, 39 * Quarter, 0} {
-		generate(t, d, random, 400, end.Add(-4*db.Day), 4*db.Day, func(m *message.Message) { all = append(all, *m) })
-		if until > 0 {
-			if err := fold(t.Context(), d, end.Add(-until)); err != nil {
-				t.Fatal(err)
-			}
-		}
-	}
-	long := []time.Time{end.Add(-80 * time.Hour), end.Add(-21 * Quarter), end}
-	queries := []Query{{Cuts: long}, {Cuts: []time.Time{end.Add(-601 * time.Minute), end.Add(-7 * time.Minute), end}, By: minutes.keeps}}
-	for _, l := range append(rolledUp, quarters) {
-		queries = append(queries, Query{Cuts: long, By: l.keeps, OnlyFailures: l.onlyFailures})
-	}
-	for _, q := range queries {
-		rows, err := Read(t.Context(), d, q)
-		if err != nil {
+	for _, ago := range []time.Duration{41 * time.Hour, 39 * Quarter, 5 * db.Day} {
+		all = g.count(t, d, all, end)
+		if err := Fold(t.Context(), d); err != nil {
 			t.Fatal(err)
 		}
-		for i, start := range q.Cuts[:2] {
-			var got, want int64
-			for _, m := range all {
-				if at := m.ID.Time(); !at.Before(start) && at.Before(q.Cuts[i+1]) && (!q.OnlyFailures || m.Reason != "") {
-					want++
-				}
-			}
-			for _, r := range rows {
-				if r.Start.Equal(start) {
-					got += r.Messages
-				}
-			}
-			if got != want {
-				t.Errorf("period %d of %+v has %d messages, want %d", i, q, got, want)
-			}
+		packing := make(chan error, 1)
+		go func() { packing <- (&Packer{limit: 70}).Pack(t.Context(), d, end.Add(-ago+Quarter)) }()
+		for len(packing) == 0 {
+			checkQuery(t, d, Query{Cuts: cuts}, all)
 		}
+		var left int
+		err := errors.Join(<-packing, d.Get(&left, `SELECT count(*) FROM traffic_by_quarter WHERE at < $1`, end.Add(-ago)))
+		if err != nil || left > 0 {
+			t.Fatalf("packing left %d rows: %v", left, err)
+		}
+	}
+	all = g.count(t, d, all, end)
+	checkQuery(t, d, Query{Cuts: []time.Time{end.Add(-601 * time.Minute), end.Add(-7 * time.Minute), end}, By: minutes.keeps}, all)
+	for _, l := range packed {
+		checkQuery(t, d, Query{Cuts: cuts, By: l.keeps, OnlyFailures: l.onlyFailures}, all)
+		checkQuery(t, d, Query{Cuts: cuts, By: l.keeps[2:], OnlyFailures: l.onlyFailures, Filter: Filter{Account: 1, Class: new(message.OTP)}}, all)
 	}
 }
 
-// BenchmarkMonth reads ten million messages' roll-ups, by the days of Kathmandu.
-func BenchmarkMonth(b *testing.B) {
-	d, random := openMigrated(b), rand.New(rand.NewPCG(1, 2))
-	first := time.Date(2026, 11, 1, 0, 0, 0, 0, time.UTC)
-	for quarter := range 96 { // each in one minute, to spare the level that is not kept
-		generate(b, d, random, 3473, first.Add(time.Duration(quarter)*Quarter), time.Minute, func(*message.Message) {})
-	}
-	if err := Fold(b.Context(), d); err != nil {
-		b.Fatal(err)
-	}
-	columns := strings.TrimPrefix(countColumns, "at") + ", level, span"
-	d.MustExec(`INSERT INTO traffic (at` + columns + `) SELECT at + day * interval '1 day'` + columns +
-		` FROM generate_series(1, 29) day, traffic WHERE level > 1 ORDER BY day, level, span, at; ANALYZE traffic`)
-	var byDay []time.Time
-	for day := range 31 {
-		byDay = append(byDay, first.AddDate(0, 0, day).Add(-23*Quarter))
-	}
-	whole := []time.Time{byDay[0], byDay[30]}
-	for name, q := range map[string]Query{
-		"day,account": {Cuts: byDay, By: []Dimension{ByAccount}}, "day,carrier": {Cuts: byDay, By: []Dimension{ByCarrier}},
-		"day,network": {Cuts: byDay, By: []Dimension{ByCountry, ByNetwork}}, "failures": {Cuts: byDay, By: []Dimension{ByReason}, OnlyFailures: true},
-		"account,carrier,country": {Cuts: whole, By: []Dimension{ByAccount, ByCarrier, ByCountry}},
-		"day,carrier,country":     {Cuts: byDay, By: []Dimension{ByCarrier, ByCountry}},
-		"day,account,carrier":     {Cuts: byDay, By: []Dimension{ByAccount, ByCarrier}},
-		"account,network":         {Cuts: whole, By: []Dimension{ByAccount, ByNetwork}},
-		"day,account,network":     {Cuts: byDay, By: []Dimension{ByAccount, ByNetwork}},
-		"day,class,country":       {Cuts: byDay, By: []Dimension{ByClass, ByCountry}},
-		"day,account,country":     {Cuts: byDay, By: []Dimension{ByAccount, ByCountry}},
-	} {
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				if _, err := Read(b.Context(), d, q); err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
+func TestADamagedBlockIsAnError(t *testing.T) {
+	one := newTally(quarters)
+	one.add(one.encode(&label{"1", "0", "acme"}), &Sums{Revenue: -42_000})
+	whole := one.block()
+	for _, b := range []block{nil, whole[:5], whole[:len(whole)-1], slices.Concat(block{blockFormat + 1}, whole[1:])} {
+		if newTally(quarters).addBlock(b) == nil {
+			t.Errorf("% x was read", b)
+		}
 	}
 }

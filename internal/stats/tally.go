@@ -1,0 +1,94 @@
+package stats
+
+import "slices"
+
+// label is a key as text: the dimensions in their order, then the currencies of revenue and cost.
+type label [9]string
+
+// codes is a label by the numbers of its words in a dictionary.
+type codes [len(label{})]uint32
+
+var reasonField = slices.Index(dimensions, ByReason)
+
+// dictionary numbers words. The empty word is 0.
+type dictionary struct {
+	words  []string
+	codeOf map[string]uint32
+}
+
+func newDictionary() dictionary { return dictionary{[]string{""}, map[string]uint32{"": 0}} }
+
+func (d *dictionary) code(word string) uint32 {
+	code, known := d.codeOf[word]
+	if !known {
+		code = uint32(len(d.words))
+		d.words, d.codeOf[word] = append(d.words, word), code
+	}
+	return code
+}
+
+func (d *dictionary) encode(l *label) (key codes) {
+	for i, word := range l {
+		key[i] = d.code(word)
+	}
+	return key
+}
+
+func (d *dictionary) decode(key *codes) (l label) {
+	for i, code := range key {
+		l[i] = d.words[code]
+	}
+	return l
+}
+
+// tally adds up counts by the dimensions of a level. Each distinct key is a series.
+type tally struct {
+	dictionary
+	onlyFailures bool
+	dropped      []int       // the fields that the level does not keep
+	conditions   []condition // what a key must have to be counted
+
+	seriesOf map[codes]int
+	keys     []codes
+	sums     []Sums
+}
+
+type condition struct {
+	field int
+	code  uint32
+}
+
+func newTally(l level) *tally {
+	t := &tally{dictionary: newDictionary(), onlyFailures: l.onlyFailures, seriesOf: map[codes]int{}}
+	for field, d := range dimensions {
+		if !slices.Contains(l.keeps, d) {
+			t.dropped = append(t.dropped, field)
+		}
+	}
+	return t
+}
+
+// require leaves out what has another value in a dimension.
+func (t *tally) require(d Dimension, value string) {
+	t.conditions = append(t.conditions, condition{slices.Index(dimensions, d), t.code(value)})
+}
+
+func (t *tally) add(key codes, sums *Sums) {
+	if t.onlyFailures && key[reasonField] == 0 {
+		return
+	}
+	for _, c := range t.conditions {
+		if key[c.field] != c.code {
+			return
+		}
+	}
+	for _, field := range t.dropped {
+		key[field] = 0
+	}
+	series, known := t.seriesOf[key]
+	if !known {
+		series = len(t.keys)
+		t.seriesOf[key], t.keys, t.sums = series, append(t.keys, key), append(t.sums, Sums{})
+	}
+	t.sums[series].add(sums, 1)
+}
