@@ -9,7 +9,7 @@ import (
 	"gatewayd/internal/message"
 )
 
-// A claim of which nothing has gone for this long is given back.
+// A claim of which nothing has gone for this long, beyond the gap of a rate below one, is given back.
 const longestWait = 10 * time.Second
 
 // lane is one class's way from the broker to the window: bundles, then claims.
@@ -94,7 +94,7 @@ func (c *carrier) closeLane(t *turn, l *lane) {
 // giveBackStale frees the claims that higher classes have kept from the window.
 func (c *carrier) giveBackStale(t *turn, l *lane) {
 	stale := func(m *claim) bool {
-		left := min(longestWait-t.now.Sub(m.at), m.ExpiresAt.Sub(t.now))
+		left := min(longestWait+c.longestGap-t.now.Sub(m.at), m.ExpiresAt.Sub(t.now))
 		t.againWithin(left)
 		return left <= 0
 	}

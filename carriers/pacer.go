@@ -14,6 +14,8 @@ const (
 	// catchUp is how late a timer may fire without costing throughput.
 	catchUp       = 20 * time.Millisecond
 	gentleCatchUp = 3 * time.Millisecond
+	// Up to this many segments a second, timers are fine enough for a carrier that judges each gap.
+	gapsJudgedUpTo = 200
 	// segmentCost is in tokens. It is large so that a burst can be a fraction of a segment.
 	segmentCost = 1000
 
@@ -50,25 +52,30 @@ func (l *lastSecond) wait(now time.Time, n, limit int) time.Duration {
 }
 
 // share is this node's part of a rate that holds across all nodes. It shrinks at once, but grows
-// only after a second, because another process may just have used what it gains.
+// only after a second, or a gap, because another process may just have used what it gains.
 type share struct {
 	before, granted int
 	from            time.Time
+	gap             time.Duration // between two segments, if the rate is below one; granted is then 0 or 1
 }
 
-func (s *share) set(granted int, now time.Time) {
-	if granted == s.granted {
+func (s *share) set(a *Assignment, total Rate, now time.Time) {
+	granted := a.shareOf(total)
+	if s.gap = total.gap(); granted == s.granted {
 		return
 	}
 	before := s.at(now)
 	if before == noLimit {
 		before = 0 // every node has been sending freely
 	}
-	*s = share{before: before, granted: granted, from: now}
+	*s = share{before: before, granted: granted, from: now, gap: s.gap}
 	if granted > before && granted != noLimit {
-		s.from = now.Add(paddedSecond)
+		s.from = now.Add(s.span())
 	}
 }
+
+// span is the time in which the share may be used once.
+func (s *share) span() time.Duration { return max(paddedSecond, s.gap) }
 
 func (s *share) at(now time.Time) int {
 	if now.Before(s.from) {
@@ -91,7 +98,7 @@ func (a *Assignment) shareOf(total Rate) int {
 	sum := 0
 	for i, slot := range senders {
 		if a.holds(slot) {
-			sum += (int(total) + len(senders) - 1 - i) / len(senders)
+			sum += (total.InAnySecond() + len(senders) - 1 - i) / len(senders)
 		}
 	}
 	return sum
@@ -112,7 +119,7 @@ func newPacer() pacer { return pacer{spacing: rate.NewLimiter(rate.Inf, segmentC
 // allowed is the share in segments a second, with the margin for jitter taken off.
 func (p *pacer) allowed(now time.Time) float64 {
 	if n := p.share.at(now); n != noLimit {
-		return float64(n) / paddedSecond.Seconds()
+		return float64(n) / p.share.span().Seconds()
 	}
 	return math.Inf(1)
 }
@@ -144,7 +151,10 @@ func (p *pacer) burstAt(now time.Time, perSecond float64, gentle bool) (tokens i
 	if gentle || p.burst == 1 {
 		slack = gentleCatchUp
 	}
-	if now.Sub(p.last) > seconds(1/perSecond)+2*slack {
+	if gentle && perSecond <= gapsJudgedUpTo {
+		slack = min(slack, seconds(0.02/perSecond))
+	}
+	if now.Sub(p.last) > seconds(1/perSecond)+2*max(slack, gentleCatchUp) {
 		slack = 0 // time spent idle is not made up for
 	}
 	return int(segmentCost * (float64(segments) + perSecond*slack.Seconds()))

@@ -25,6 +25,8 @@ type pacing struct {
 	retries   gate
 	rampFrom  time.Time
 	nextQuery time.Time
+
+	longestGap time.Duration // that a rate below one puts between two segments
 }
 
 // scope is the traffic that a Limit is about. An empty field stands for any.
@@ -33,21 +35,22 @@ type scope struct{ sender, country string }
 func scopeOf(sender, country string) scope { return scope{strings.TrimPrefix(sender, "+"), country} }
 
 func (p *pacing) setShares(a *Assignment, now time.Time) {
-	p.pacer.share.set(a.shareOf(a.Profile.Rate), now)
-	p.pacer.burst = a.Profile.Burst
-	lowest := map[scope]int{}
+	p.pacer.share.set(a, a.Profile.Rate, now)
+	p.pacer.burst, p.longestGap = a.Profile.Burst, a.Profile.Rate.gap()
+	lowest := map[scope]Rate{}
 	for _, limit := range a.Profile.Limits {
-		s, share := scopeOf(limit.Sender, limit.Country), a.shareOf(limit.Rate)
-		if other, listed := lowest[s]; !listed || share < other {
-			lowest[s] = share
+		s := scopeOf(limit.Sender, limit.Country)
+		if other, listed := lowest[s]; !listed || limit.Rate < other {
+			lowest[s] = limit.Rate
 		}
+		p.longestGap = max(p.longestGap, limit.Rate.gap())
 	}
 	limits := make(map[scope]*gate, len(lowest))
-	for s, share := range lowest {
+	for s, rate := range lowest {
 		if limits[s] = p.limits[s]; limits[s] == nil {
 			limits[s] = &gate{}
 		}
-		limits[s].share.set(share, now)
+		limits[s].share.set(a, rate, now)
 	}
 	p.limits = limits
 }
@@ -137,7 +140,7 @@ func (p *pacing) admit(now time.Time, m *claim, profile *Profile) (comeBack time
 // gateWait says how long the next part of an admitted message must wait for its limits.
 func (m *claim) gateWait(now time.Time) (wait time.Duration) {
 	for _, g := range m.gates {
-		wait = max(wait, g.passed.wait(now, m.nextSegments(), g.share.at(now)))
+		wait = max(wait, g.untilRoom(now, m.nextSegments()))
 	}
 	return wait
 }

@@ -47,6 +47,35 @@ func TestRateIsUsedAndNeverExceeded(t *testing.T) {
 	}
 }
 
+func TestRatesBelowOne(t *testing.T) {
+	for _, c := range []struct {
+		setting string
+		gap     time.Duration
+	}{
+		{"rate: 0.5", 2 * time.Second},
+		{"rate: 0.02", 50 * time.Second},
+		{"limits: [{country: ID, rate: 0.25}, {country: ID, rate: 3}]", 4 * time.Second},
+		{"limits: [{sender: Shop, rate: 0.02}]", 50 * time.Second},
+	} {
+		onFakeClock(t, c.setting, func(t *testing.T) {
+			v := newVirtualCarrier(t, "binds: 2", c.setting)
+			v.offer(10, message.Marketing, withParts(2))
+			v.apply()
+			time.Sleep(23 * c.gap)
+
+			sent := v.seen(0, 23*c.gap.Seconds(), anyArrival)
+			if len(sent) != 20 || sent[0].at < c.gap || 95*(sent[19].at-sent[0].at) > 100*19*c.gap {
+				t.Fatalf("sent %v", sent)
+			}
+			for i := 1; i < len(sent); i++ {
+				if sent[i].at-sent[i-1].at < c.gap || sent[i].part == 2 && sent[i].id != sent[i-1].id {
+					t.Fatalf("%v follows %v", sent[i], sent[i-1])
+				}
+			}
+		})
+	}
+}
+
 func TestWindowStaysFull(t *testing.T) {
 	for _, c := range []struct{ binds, window int }{{1, 1}, {1, 2}, {1, 10}, {1, 20}, {4, 50}} {
 		onFakeClock(t, fmt.Sprint(c), func(t *testing.T) {
@@ -134,6 +163,8 @@ var hiddenLimits = map[string]func(limit int) func(*arrival) bool{
 	},
 	"bucket":       func(limit int) func(*arrival) bool { return tokenBucket(limit, limit) },
 	"small bucket": func(limit int) func(*arrival) bool { return tokenBucket(limit, 2+limit/10) },
+	"two tokens":   func(limit int) func(*arrival) bool { return tokenBucket(limit, 2) },
+	"gap":          func(limit int) func(*arrival) bool { return tokenBucket(limit, 1) },
 }
 
 func tokenBucket(limit, size int) func(*arrival) bool {
@@ -174,9 +205,11 @@ func TestSettlesUnderAnUndisclosedRate(t *testing.T) {
 			from, to      float64
 		}{
 			{5, 10, "unlimited", 50 * time.Millisecond, 10, 70},
+			{10, 10, "unlimited", 200 * time.Millisecond, 10, 50},
 			{20, 10, "100", time.Millisecond, 5, 25},
 			{50, 10, "unlimited", 50 * time.Millisecond, 5, 20},
-			{150, 50, "unlimited", 200 * time.Millisecond, 6, 16},
+			{100, 10, "unlimited", 20 * time.Millisecond, 5, 12},
+			{150, 50, "unlimited", 200 * time.Millisecond, 10, 20},
 		} {
 			onFakeClock(t, fmt.Sprint(kind, c), func(t *testing.T) {
 				v := newVirtualCarrier(t, fmt.Sprint("window: ", c.window), "rate: "+c.rate)

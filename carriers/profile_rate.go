@@ -3,20 +3,33 @@ package carriers
 import (
 	"errors"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
+	"time"
 
 	"gatewayd/internal/config"
 )
 
-// Rate is a number of segments a second. Zero is unlimited.
-type Rate int
+// Rate is a number of segments a second: a whole one, or a fraction below one. Zero is unlimited.
+type Rate float64
+
+// InAnySecond is the most segments that one second may hold, or 0 if there is no limit.
+func (r Rate) InAnySecond() int { return int(math.Ceil(float64(r))) }
+
+// gap is the time between two segments at a rate below one, with the margin for jitter, and else 0.
+func (r Rate) gap() time.Duration {
+	if r == 0 || r >= 1 {
+		return 0
+	}
+	return seconds(paddedSecond.Seconds() / float64(r))
+}
 
 func (r Rate) String() string {
 	if r == 0 {
 		return "unlimited"
 	}
-	return strconv.Itoa(int(r))
+	return strconv.FormatFloat(float64(r), 'f', -1, 64)
 }
 
 // UnmarshalText reads "unlimited" or a number. It refuses 0, which could as well mean "stop".
@@ -25,15 +38,21 @@ func (r *Rate) UnmarshalText(text []byte) error {
 		*r = 0
 		return nil
 	}
-	n, err := strconv.Atoi(string(text))
-	if err != nil || n < 1 || n > maxRate {
-		return fmt.Errorf("%q is not a rate: use unlimited, or a whole number of segments a second from 1 to %d", text, maxRate)
+	n, err := strconv.ParseFloat(string(text), 64)
+	switch {
+	case err != nil || !(n >= minRate && n <= maxRate):
+		return fmt.Errorf("%q is not a rate: use unlimited, or a number of segments a second from %v to %d, such as 50 or 0.5", text, minRate, maxRate)
+	case n > 1 && n != math.Floor(n):
+		return fmt.Errorf("%q would put %.0f segments in some seconds: above 1, a rate is a whole number", text, math.Ceil(n))
 	}
 	*r = Rate(n)
 	return nil
 }
 
-const maxRate = 1_000_000
+const (
+	minRate = 0.01
+	maxRate = 1_000_000
+)
 
 // Limit is a lower rate for the messages that fit both its Sender and its Country.
 type Limit struct {

@@ -1,6 +1,7 @@
 package carriers
 
 import (
+	"cmp"
 	"math"
 	"time"
 )
@@ -11,6 +12,8 @@ const (
 
 	// A rate that drew a refusal is resumed at this fraction.
 	resumeFraction = 0.94
+	// A refusal this soon after resuming says that the ceiling was too high.
+	provenAfter = 1500 * time.Millisecond
 	// A learned ceiling is forgotten after this many periods without a refusal.
 	forgetAfter = 10
 	// A window that drew refusals is tried again after this many acceptances for each.
@@ -21,10 +24,9 @@ const (
 //
 // A refused submit that had more company in flight than any accepted one blames the window. Any
 // other blames the rate and starts a streak, in which single submits try the carrier at growing
-// intervals. What was accepted in the second before the streak becomes the ceiling. The rate
-// resumes just under it, stays near it for a period, and then grows ever faster. The period
-// lengthens each time the same ceiling is met again, so a real limit is seldom tested and a stray
-// refusal is soon forgotten.
+// intervals. The speed before the streak becomes the ceiling. The rate resumes just under it, stays
+// near it for a period, and then grows ever faster. The period lengthens each time the same
+// ceiling is met again, so a real limit is seldom tested and a stray refusal is soon forgotten.
 type throttle struct {
 	accepted  lastSecond
 	busySince time.Time // the first submit after a second without any
@@ -45,21 +47,34 @@ type throttle struct {
 
 type streak struct {
 	since, nextTry time.Time
-	pace           float64 // what was allowed when it began
+	pace           float64 // what was allowed just before the refused submit
 	accepted       int     // in the second before
 }
 
 // rate is what the carrier is believed to take at present.
 func (t *throttle) rate(now time.Time) float64 {
-	rate := math.Inf(1)
-	if t.tooDeep > 0 || t.window > 0 && t.ceiling == 0 {
-		// A cut window is spread over its round trip, or a limit on bursts would pass for one on depth.
-		rate = 1.25 * float64(t.window) / t.roundTrip.Seconds()
+	rate := t.belowCeiling(now)
+	if t.streak != nil {
+		rate = min(rate, 0.9*t.streak.pace)
 	}
-	if periods := now.Sub(t.resumedAt).Seconds() / t.period.Seconds(); t.ceiling > 0 && periods < forgetAfter {
-		rate = min(rate, t.ceiling*(resumeFraction+(1-resumeFraction)*periods*periods*periods))
+	switch filled := float64(t.tooDeep) / t.roundTrip.Seconds(); {
+	case t.tooDeep == 0:
+	case t.window > t.tooDeep:
+		// One more in flight is tried at barely more speed, so that only the depth can be to blame.
+		rate = min(rate, 1.05*filled)
+	default:
+		// A cut window is spread over its round trip, or a limit on bursts would pass for one on depth.
+		rate = min(rate, 1.25*filled)
 	}
 	return rate
+}
+
+func (t *throttle) belowCeiling(at time.Time) float64 {
+	periods := max(0, at.Sub(t.resumedAt).Seconds()/t.period.Seconds())
+	if t.ceiling == 0 || periods >= forgetAfter {
+		return math.Inf(1)
+	}
+	return t.ceiling * (resumeFraction + (1-resumeFraction)*periods*periods*periods)
 }
 
 // wait says how long the next submit is held back by a streak.
@@ -99,6 +114,8 @@ func (t *throttle) refused(now time.Time, refusal *submit, fullWindow int, pace 
 		t.tooDeep, t.cutAt, t.growIn = depth, now, 2*t.window
 	default:
 		t.tooDeep = 0
+		pace = cmp.Or(pace, math.Inf(1)) // a node that has lost its share has no pace
+		pace = min(pace, t.belowCeiling(sentAt.Add(-seconds(1.5/pace))))
 		t.streak = &streak{since: now, nextTry: now.Add(shortestHold), pace: pace, accepted: t.accepted.count(now)}
 		t.window = max(1, t.window-max(1, t.window/10))
 		t.growIn = t.window
@@ -122,8 +139,9 @@ func (t *throttle) taken(now time.Time, accepted *submit, fullWindow int) (blind
 	}
 	t.accepted.add(now, accepted.claim.Parts[accepted.part].Segments)
 	if t.growIn--; t.window > 0 && t.growIn <= 0 {
-		if t.window > t.tooDeep {
-			t.tooDeep = 0 // disproved
+		if t.tooDeep > 0 && t.window > t.tooDeep { // the window was not to blame
+			t.ceiling, t.period, t.resumedAt = t.rate(now)/resumeFraction, time.Second/2, now
+			t.tooDeep, t.window = 0, fullWindow
 		}
 		t.window += max(1, t.window/8)
 		t.growIn = t.window + 2*t.tooDeep
@@ -137,16 +155,30 @@ func (t *throttle) taken(now time.Time, accepted *submit, fullWindow int) (blind
 func (t *throttle) resume(now time.Time, s *streak) {
 	t.streak = nil
 	if s.accepted > 0 {
-		span := min(now.Sub(t.busySince), paddedSecond)
-		ceiling := min(0.96*s.pace, float64(s.accepted)/span.Seconds())
+		ceiling := t.limitMet(now, s)
 		switch metAgain := ceiling > t.ceiling/1.5 && ceiling < 1.5*t.ceiling; {
 		case !metAgain:
 			t.period = time.Second
 		case s.since.Sub(t.resumedAt) > t.period/2:
 			// At a low rate each refusal is a larger part of the traffic.
-			t.period = min(2*t.period, seconds(min(max(6, 80/ceiling), 40)))
+			t.period = min(max(2*t.period, seconds(20/ceiling)), seconds(min(max(6, 80/ceiling), 60)))
 		}
 		t.ceiling = ceiling
 	}
 	t.resumedAt = now
+}
+
+// limitMet estimates the limit that began a streak. The pace is exact for a carrier that judges
+// gaps, and the count of the last second for one that counts, so the pace is tried first.
+func (t *throttle) limitMet(now time.Time, s *streak) float64 {
+	span := min(now.Sub(t.busySince), paddedSecond).Seconds()
+	counted, paced := float64(s.accepted)/span, 0.99*s.pace
+	switch {
+	case s.pace >= 2*float64(s.accepted+1)/span: // the traffic was not keeping that pace
+		return counted
+	case s.since.Sub(t.resumedAt) > provenAfter:
+		return paced
+	}
+	// The last streak has lowered the count too.
+	return min(paced, max(counted, 0.8*s.pace))
 }

@@ -92,7 +92,7 @@ func (pr *prober) trySMPP(ctx context.Context) {
 		pr.find("The number is in %s, which countries does not list, so the gateway would not route it here.", pr.content.Country)
 	}
 	tried := false
-	for _, address := range pr.profile.SMPP.Address {
+	for _, address := range pr.profile.SMPP.ForSlot(0).Address {
 		conn := pr.bind(ctx, address)
 		if conn == nil {
 			continue
@@ -109,12 +109,15 @@ func (pr *prober) trySMPP(ctx context.Context) {
 	}
 }
 
-// bind opens a session of each kind that the profile has. It returns nil if the first is refused.
+// bind opens a session of each kind that the profile has, and one for each entry of per_bind.
+// It returns nil if the first is refused.
 func (pr *prober) bind(ctx context.Context, address string) *connection {
 	conn := newConnection(pr)
 	err := conn.open(ctx, address, 0)
-	if last := pr.profile.Slots() - 1; err == nil && pr.profile.SlotCommand(last) != pr.profile.SlotCommand(0) {
-		_ = conn.open(ctx, address, last) // it is in the report, and texts can go without it
+	for slot, listed := 1, len(pr.profile.SMPP.PerBind); err == nil && slot < pr.profile.Slots(); slot++ {
+		if slot <= listed || pr.profile.SlotCommand(slot) != pr.profile.SlotCommand(slot-1) {
+			_ = conn.open(ctx, address, slot) // it is in the report, and texts can go without it
+		}
 	}
 	mayBeTheMode := []error{smpp.StatusInvalidCommandID, smpp.StatusInvalidBindStatus, smpp.StatusBindFailed}
 	if pr.profile.SMPP.Bind == carriers.Transceiver && slices.ContainsFunc(mayBeTheMode, func(e error) bool { return errors.Is(err, e) }) {
@@ -175,7 +178,7 @@ func (pr *prober) awaitTurn(ctx context.Context, segments int) {
 		return
 	}
 	sleep(ctx, time.Until(pr.nextTurn))
-	pr.nextTurn = time.Now().Add(time.Duration(segments) * 1020 * time.Millisecond / time.Duration(pr.profile.Rate))
+	pr.nextTurn = time.Now().Add(time.Duration(float64(segments) / float64(pr.profile.Rate) * float64(1020*time.Millisecond)))
 }
 
 func sleep(ctx context.Context, d time.Duration) {

@@ -26,7 +26,7 @@ type CarrierTerms struct {
 	HTTP      bool     `json:"http"`
 	Countries []string `json:"countries"`
 	Slots     int      `json:"slots"`  // binds, over all nodes
-	Rate      int      `json:"rate"`   // segments a second; 0 is unlimited
+	Rate      float64  `json:"rate"`   // segments a second; 0 is unlimited
 	Window    int      `json:"window"` // of each bind
 }
 
@@ -78,7 +78,7 @@ func (r *Reporter) Publish(ctx context.Context, profiles []*carriers.Profile, st
 		if old := earlier[p.Name]; old.profile == p && slices.Equal(old.binds, binds[p.Name]) {
 			continue
 		}
-		terms := CarrierTerms{p.Name, p.Enabled, p.HTTP != nil, p.Countries, p.Slots(), int(p.Rate), p.Window()}
+		terms := CarrierTerms{p.Name, p.Enabled, p.HTTP != nil, p.Countries, p.Slots(), float64(p.Rate), p.Window()}
 		report, err := json.Marshal(CarrierReport{Terms: terms, Binds: binds[p.Name]})
 		if err != nil {
 			return err

@@ -6,6 +6,7 @@ import (
 	"gatewayd/internal/message"
 	"gatewayd/internal/ops"
 	"gatewayd/routing"
+	"math"
 )
 
 // badge is a state as a word, in a tone that the style sheet gives a colour and a shape.
@@ -97,7 +98,7 @@ var limits = map[carriers.Limiter]limit{
 
 // betweenBursts reports that a message waited for its turn just then, far below the rate.
 func betweenBursts(c ops.CarrierStatus) bool {
-	return c.LimitedBy == carriers.LimitedByRate && c.PerSecond < float64(c.Rate/2)
+	return c.LimitedBy == carriers.LimitedByRate && c.PerSecond < math.Floor(c.Rate/2)
 }
 
 func limitOf(c ops.CarrierStatus) limit {

@@ -90,7 +90,7 @@ func country(iso string) string {
 }
 
 // meter is how much of a limit is used, as a percentage.
-func meter[N int | float64](used N, limit int) float64 {
+func meter[N int | float64](used, limit N) float64 {
 	if limit <= 0 {
 		return 0
 	}

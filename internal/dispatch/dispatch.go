@@ -61,7 +61,7 @@ func (s *Service) publish(ctx context.Context, key string, ids []byte) error {
 	}
 	size, p := largestBundle, s.life.Routes.Load().Profile(carrier)
 	if p != nil && p.Rate > 0 {
-		size = min(size, int(p.Rate))
+		size = min(size, p.Rate.InAnySecond())
 	}
 	var batch []queue.Publishing
 	for bundle := range slices.Chunk(ids, size*due.IDSize) {
