@@ -4,13 +4,16 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	amqp "github.com/rabbitmq/amqp091-go"
 
 	"gatewayd/internal/localenv"
+	"gatewayd/internal/money"
 	"gatewayd/internal/rig"
 	"gatewayd/internal/sim"
 )
@@ -21,6 +24,9 @@ func TestOutages(t *testing.T) {
 		"lost-commits":    lostCommits,
 		"lost-queues":     lostQueues,
 		"carrier-backlog": carrierBacklog,
+		"slow-window":     otpBacklog(sim.Habits{ResponseDelay: 100 * time.Millisecond}, "smpp.window: 1"),
+		"known-rate":      otpBacklog(sim.Habits{}, "rate: 10"),
+		"hidden-rate":     otpBacklog(sim.Habits{Rate: 10}),
 	})
 }
 
@@ -156,6 +162,39 @@ func carrierBacklog(p *plant) {
 	isMarketing := func(s sim.Submit) bool { return s.To < brief.Messages[0].To }
 	if last := p.carrier.Record().Submits[p.sent-2-10:]; slices.ContainsFunc(last, func(s sim.Submit) bool { return !isMarketing(s) }) {
 		p.Error("otp waited behind marketing")
+	}
+}
+
+// The carrier takes ten a second, and one account's otp would keep it busy for 100 s.
+func otpBacklog(habits sim.Habits, settings ...string) func(*plant) {
+	return func(p *plant) {
+		p.connect(habits, settings...)
+		bank := p.Account(rig.Account{Name: "bank", Price: money.Unit, Credit: plantCredit})
+		sendCode := func(validFor string) (requestID string) {
+			code := p.order(1, validFor)
+			code.Account = "bank"
+			p.Send("otp", code)
+			return code.Messages[0].RequestID
+		}
+		awaitOutcome := func(state, reason string) {
+			p.Helper()
+			p.Check(rig.Until(p.Ctx, func(context.Context) error {
+				if e := p.Final(bank, sendCode("1s")); e.State != state || e.Reason != reason {
+					return fmt.Errorf("an otp ended as %+v", e)
+				}
+				return nil
+			}))
+		}
+		p.Serve()
+		p.Send("otp", p.order(1000, "1h"))
+		awaitOutcome("rejected", "backlog_full")
+		patient := sendCode("1h")
+
+		p.Test.Run("pause", "account", "shop", "--why", "fraud")
+		if e := p.Final(bank, patient); e.State != "delivered" {
+			p.Errorf("an otp that had the time to wait ended as %+v", e)
+		}
+		awaitOutcome("delivered", "") // what is held is in nobody's way
 	}
 }
 

@@ -11,40 +11,57 @@ import (
 	"gatewayd/internal/message"
 )
 
-// otpQueues is the segments of otp that wait for each carrier. An otp that would expire behind
-// them goes to another carrier or is refused at once, while its user can still do something else.
+// otpQueues is the otp that wait for each carrier. An otp that would expire behind them goes to
+// another carrier or is refused at once, while its user can still do something else.
 type otpQueues struct {
-	life     *lifecycle.Lifecycle
-	segments map[string]int
+	life    *lifecycle.Lifecycle
+	drains  drains
+	waiting map[string]lifecycle.Backlog
 }
 
 func (s *Service) otpQueues(ctx context.Context, tx *db.Tx, requests []*request) (otpQueues, error) {
-	q := otpQueues{s.life, map[string]int{}}
-	if !slices.ContainsFunc(requests, func(r *request) bool { return q.rate(&r.draft) > 0 }) {
+	q := otpQueues{s.life, s.drains.get(), map[string]lifecycle.Backlog{}}
+	if !slices.ContainsFunc(requests, func(r *request) bool { return q.hasKnownSpeed(&r.draft) }) {
 		return q, nil
 	}
 	backlogs, err := lifecycle.Backlogs(ctx, tx)
 	for _, b := range backlogs {
 		if b.Class == message.OTP {
-			q.segments[b.Carrier] = b.Segments
+			q.waiting[b.Carrier] = b
 		}
 	}
 	return q, err
 }
 
-// rate is the limit of an otp's carrier, or 0.
-func (q otpQueues) rate(m *message.Message) int {
-	if p := q.life.Routes.Load().Profile(m.Carrier); p != nil && m.Class == message.OTP {
-		return int(p.Rate)
+func (q otpQueues) hasKnownSpeed(m *message.Message) bool {
+	return m.Class == message.OTP && (q.rate(m.Carrier) > 0 || q.drains[m.Carrier].perSecond > 0)
+}
+
+// rate is the limit in a carrier's profile, or 0.
+func (q otpQueues) rate(carrier string) float64 {
+	if p := q.life.Routes.Load().Profile(carrier); p != nil {
+		return float64(p.Rate)
 	}
 	return 0
 }
 
+// wait is the least time that the otp ahead of m will take. Where that is in doubt, it errs low.
 func (q otpQueues) wait(m *message.Message) time.Duration {
-	if rate := q.rate(m); rate > 0 {
-		return time.Duration(q.segments[m.Carrier]) * time.Second / time.Duration(rate)
+	if m.Class != message.OTP {
+		return 0
 	}
-	return 0
+	ahead, drain, seconds := q.waiting[m.Carrier], q.drains[m.Carrier], 0.0
+	if drain.someHeld {
+		ahead.Messages = min(ahead.Messages, drain.free)
+		ahead.Segments = ahead.Messages
+	}
+	if rate := q.rate(m.Carrier); rate > 0 {
+		seconds = float64(ahead.Segments) / rate
+	}
+	if drain.perSecond > 0 { // one submit may carry all the segments of a message
+		seconds = max(seconds, float64(ahead.Messages)/drain.perSecond)
+	}
+	return time.Duration(seconds * float64(time.Second))
 }
 
 func (q otpQueues) check(m *message.Message, now time.Time) *rejection {
@@ -65,6 +82,8 @@ func (q otpQueues) check(m *message.Message, now time.Time) *rejection {
 
 func (q otpQueues) add(m *message.Message) {
 	if m.Class == message.OTP && m.State == message.Queued {
-		q.segments[m.Carrier] += m.Segments
+		b := q.waiting[m.Carrier]
+		b.Messages, b.Segments = b.Messages+1, b.Segments+m.Segments
+		q.waiting[m.Carrier] = b
 	}
 }

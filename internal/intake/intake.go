@@ -27,6 +27,7 @@ type Service struct {
 	Jams events.Jams
 
 	life    *lifecycle.Lifecycle
+	drains  liveDrains
 	lastOTP atomic.Int64                              // when one was taken in, in Unix milliseconds
 	lanes   [len(message.Classes)]run.Group[*request] // of those who wait for the answer
 }
@@ -37,7 +38,7 @@ func New(life *lifecycle.Lifecycle) *Service {
 	for i := range s.lanes {
 		s.lanes[i] = run.Group[*request]{Do: s.commit, Limit: batchLimit, ReturnTime: returnTime}
 	}
-	life.Due.Handle(storedKind, s.takeStored)
+	life.Due.Handle(StoredKind, s.takeStored)
 	return s
 }
 
@@ -202,7 +203,9 @@ func (s *Service) create(ctx context.Context, tx *db.Tx, b *lifecycle.Batch, fre
 func (r *request) conclude(m *message.Message, rejected *rejection, now time.Time) Outcome {
 	outcome := Accepted
 	if rejected == nil {
-		m.Admit(now)
+		if m.Admit(now); m.State == message.Scheduled {
+			m.SendAt = m.NotBefore
+		}
 	} else {
 		outcome, m.Route = Rejected, message.Route{}
 		m.End(message.Rejected, rejected.reason, db.Storable(rejected.detail), now)
