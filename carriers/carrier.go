@@ -54,9 +54,10 @@ type carrier struct {
 
 func newCarrier(f *Fleet, name string) *carrier {
 	c := &carrier{
-		fleet: f, gateway: f.gateway, log: f.log.With("carrier", name),
+		fleet: f, gateway: f.gateway,
 		wake: run.NewSignal(), history: map[int]*history{}, pacing: pacing{pacer: newPacer()},
 	}
+	c.log = slog.New(ownLevel{f.log.Handler(), &c.profile}).With("carrier", name)
 	c.recorded = func() {
 		c.claimed.Add(-1)
 		c.wake.Raise()

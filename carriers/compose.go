@@ -1,6 +1,7 @@
 package carriers
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -16,13 +17,24 @@ import (
 // Encoding says how text becomes a carrier's bytes.
 type Encoding struct {
 	DefaultAlphabet text.Alphabet  `yaml:"default_alphabet" default:"gsm7" enum:"gsm7,gsm7_packed,latin1,ascii" doc:"What data_coding 0 means."`
-	InboundAlphabet *text.Alphabet `yaml:"inbound_alphabet" enum:"gsm7,gsm7_packed,latin1,ascii" doc:"What it means in inbound messages, if that differs."`
+	InboundAlphabet *text.Alphabet `yaml:"inbound_alphabet" enum:"gsm7,gsm7_packed,latin1,ascii,utf8" doc:"What it means in inbound messages, if that differs."`
 	LongMessages    text.Method    `yaml:"long_messages" default:"udh" enum:"udh,udh16,sar,payload" doc:"How a long message is handed over."`
 	PartOctets      int            `yaml:"part_octets" default:"140" min:"16" max:"140" doc:"The size of a segment, header included."`
 	Latin1          bool           `yaml:"latin1" default:"false" doc:"data_coding 3 reaches the phone unchanged, so use it where it saves segments."`
 	ForceUCS2       bool           `yaml:"force_ucs2" default:"false" doc:"Send every text as UCS-2, for a route that cuts text at @."`
 	Transliterate   bool           `yaml:"transliterate" default:"false" doc:"Replace characters that GSM lacks with the nearest, where that avoids UCS-2."`
 	FlashF0         bool           `yaml:"flash_f0" default:"false" doc:"Mark flash messages with data_coding 0xF0 rather than 0x10."`
+
+	DataCoding     byte                   `yaml:"data_coding" default:"0" doc:"The data_coding for text in default_alphabet, for a carrier that wants 1 or 3 in place of 0."`
+	InboundCodings map[byte]text.Alphabet `yaml:"inbound_codings" enum:"gsm7,gsm7_packed,latin1,ascii,utf8,ucs2,cyrillic,hebrew,octets" doc:"Values of data_coding that the carrier uses in its own way on inbound messages, and the alphabet of each."`
+}
+
+// Check reports a label that would garble every text.
+func (e *Encoding) Check() error {
+	if labelled := text.Decode(nil, false, e.DataCoding, text.GSM7).Alphabet; labelled == text.UCS2 {
+		return config.At("data_coding", "means UCS-2: use force_ucs2 for that")
+	}
+	return nil
 }
 
 // Submit holds the fields of submit_sm that are the same for every message.
@@ -33,6 +45,7 @@ type Submit struct {
 	ESMClass     byte          `yaml:"esm_class" default:"0" max:"3" doc:"The messaging mode: 0 is the carrier's default and 3 is store and forward."`
 	ProtocolID   byte          `yaml:"protocol_id" default:"0" doc:"The protocol_id."`
 	PriorityFlag byte          `yaml:"priority_flag" default:"0" max:"3" doc:"The priority_flag."`
+	DefaultMsgID byte          `yaml:"default_msg_id" default:"0" max:"254" doc:"The sm_default_msg_id. The text is still sent, but the carrier may deliver its canned message instead."`
 
 	ReplaceIfPresent bool `yaml:"replace_if_present" default:"false" doc:"Let a message replace an undelivered one with the same addresses. Never set on the parts of a long one."`
 }
@@ -129,7 +142,7 @@ func (p *Profile) Compose(c *message.Content, reference uint16) ([]Part, error) 
 		return nil, err
 	}
 	common.ServiceType, common.ESMClass = p.Submit.ServiceType, p.Submit.ESMClass
-	common.ProtocolID, common.PriorityFlag = p.Submit.ProtocolID, p.Submit.PriorityFlag
+	common.ProtocolID, common.PriorityFlag, common.DefaultMsgID = p.Submit.ProtocolID, p.Submit.PriorityFlag, p.Submit.DefaultMsgID
 	common.DataCoding = p.Encoding.dataCoding(encoded, c.Flash)
 	// Every part asks alike, since some carriers join only parts whose fields match.
 	common.RegisteredDelivery = p.Receipts.RegisteredDelivery()
@@ -195,7 +208,7 @@ func (e *Encoding) split(c *message.Content, reference uint16) (text.Encoded, er
 func (e *Encoding) dataCoding(encoded text.Encoded, flash bool) byte {
 	switch {
 	case !flash:
-		return encoded.DataCoding
+		return cmp.Or(encoded.DataCoding, e.DataCoding)
 	case e.FlashF0 && encoded.Alphabet != text.UCS2:
 		return 0xF0 | encoded.DataCoding
 	}

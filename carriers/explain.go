@@ -53,6 +53,8 @@ func advise(err error) string {
 		return "the host name could not be looked up; check its spelling and this machine's DNS"
 	case errors.Is(err, syscall.ECONNREFUSED):
 		return "nothing listens there; check the host and the port"
+	case errors.Is(err, errLocalPort):
+		return "check that no other program or gateway holds smpp.local_port, that it is above 1023, and that any smpp.local_address belongs to this machine"
 	case errors.Is(err, syscall.EADDRNOTAVAIL):
 		return "check that smpp.local_address belongs to this machine"
 	case errors.Is(err, syscall.EHOSTUNREACH), errors.Is(err, syscall.ENETUNREACH):

@@ -3,6 +3,7 @@ package carriers
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,6 +22,8 @@ type Profile struct {
 	Enabled   bool     `yaml:"enabled" default:"true" doc:"A carrier that is not enabled has no binds and gets no messages."`
 	Countries []string `yaml:"countries" required:"true" doc:"ISO codes of the countries it delivers to, or \"*\" for anywhere."`
 	Priority  int      `yaml:"priority" default:"100" doc:"Lower is preferred; equals share by score."`
+
+	LogLevel *slog.Level `yaml:"log_level" enum:"debug,info,warn,error" doc:"The level for this carrier's binds, in place of the daemon's log.level."`
 
 	SMPP *SMPP `yaml:"smpp" doc:"The SMPP connection."`
 	HTTP *HTTP `yaml:"http" doc:"An HTTP API, in place of smpp."`
@@ -44,6 +47,8 @@ type Profile struct {
 
 	Receipts dlr.Rules    `yaml:"receipts" doc:"How delivery receipts are asked for, read and matched."`
 	Inbound  InboundRules `yaml:"inbound" doc:"How the numbers of inbound messages are read."`
+
+	ReceivedTLVs []ReceivedTLV `yaml:"received_tlvs" doc:"TLVs to take from inbound messages and receipts."`
 }
 
 // Anywhere is the entry of Countries that covers every destination.
@@ -65,13 +70,16 @@ func (p *Profile) Check() error {
 		problems = append(problems, config.At("http", "cannot be used with smpp: give each its own profile"))
 	case p.HTTP != nil && len(p.TLVs) > 0:
 		problems = append(problems, config.At("tlvs", "needs smpp: in an HTTP request, use {{params.NAME}}"))
+	case p.HTTP != nil && len(p.ReceivedTLVs) > 0:
+		problems = append(problems, config.At("received_tlvs", "needs smpp"))
 	}
+	problems = append(problems, checkReceivedTLVs(p.ReceivedTLVs))
 	for i := range p.Countries {
 		if p.Countries[i] != Anywhere {
 			problems = append(problems, checkCountry(config.Item("countries", i), &p.Countries[i]))
 		}
 	}
-	if p.Rate != 0 && p.Burst > int(p.Rate) {
+	if p.Rate != 0 && p.Burst > p.Rate.InAnySecond() {
 		problems = append(problems, config.At("burst", "must not be above rate"))
 	}
 	if _, ok := p.Refusals[smpp.StatusOK]; ok {

@@ -34,19 +34,12 @@ func (r *InboundRules) Check() error {
 type Inbound struct {
 	From, To string // "+" and international digits where they can be, else as the carrier gave them
 	text.Fragment
+	Params map[string]string // the profile's received_tlvs, or nil
 }
 
 // ReadInbound reads a deliver_sm or data_sm that is not a receipt. It refuses nothing.
 func (p *Profile) ReadInbound(m *smpp.Message) Inbound {
-	alphabet := p.Encoding.DefaultAlphabet
-	if p.Encoding.InboundAlphabet != nil {
-		alphabet = *p.Encoding.InboundAlphabet
-	}
-	in := Inbound{
-		From:     p.inboundNumber(m.Source),
-		To:       p.Inbound.To,
-		Fragment: text.Decode(m.UserData(), m.HasUDH(), m.DataCoding, alphabet),
-	}
+	in := Inbound{From: p.inboundNumber(m.Source), To: p.Inbound.To, Fragment: p.Encoding.decodeInbound(m), Params: p.receivedParams(m.TLVs)}
 	if in.To == "" {
 		// Of 7 or 8 digits, a sender is most likely a phone and a destination a short code.
 		in.To = dlr.Clean(m.Destination.Value)
@@ -58,6 +51,16 @@ func (p *Profile) ReadInbound(m *smpp.Message) Inbound {
 		in.Concat = readSAR(m.TLVs)
 	}
 	return in
+}
+
+func (e *Encoding) decodeInbound(m *smpp.Message) text.Fragment {
+	coding, alphabet := m.DataCoding, e.DefaultAlphabet
+	if own, listed := e.InboundCodings[coding]; listed {
+		coding, alphabet = 0, own
+	} else if e.InboundAlphabet != nil {
+		alphabet = *e.InboundAlphabet
+	}
+	return text.Decode(m.UserData(), m.HasUDH(), coding, alphabet)
 }
 
 func readSAR(tlvs smpp.TLVs) text.Concat {

@@ -55,7 +55,8 @@ func (p *Profile) ReadReceipt(raw []byte) (dlr.Receipt, error) {
 func isCallback(raw []byte) bool { return bytes.HasPrefix(raw, []byte(storedCallbackPrefix)) }
 
 // DescribeReceipt shows a stored receipt on one line, for people. It does not mask numbers.
-func DescribeReceipt(raw []byte) string {
+// It gives the TLVs that are named by their names, and others in hex.
+func DescribeReceipt(raw []byte, named ...ReceivedTLV) string {
 	pdu, err := smpp.Decode(raw)
 	m, isMessage := pdu.Body.(*smpp.Message)
 	switch {
@@ -67,9 +68,11 @@ func DescribeReceipt(raw []byte) string {
 	var line strings.Builder
 	fmt.Fprintf(&line, "%q esm_class=0x%02X", m.UserData(), m.ESMClass)
 	for _, tlv := range m.TLVs {
-		switch tlv.Tag {
-		case smpp.TagMessagePayload:
-		case smpp.TagReceiptedMessageID:
+		switch i := slices.IndexFunc(named, func(t ReceivedTLV) bool { return t.Tag == tlv.Tag }); {
+		case tlv.Tag == smpp.TagMessagePayload:
+		case i >= 0:
+			fmt.Fprintf(&line, " %s=%q", named[i].Param, named[i].read(tlv.Value))
+		case tlv.Tag == smpp.TagReceiptedMessageID:
 			fmt.Fprintf(&line, " %v=%q", tlv.Tag, dlr.Clean(string(tlv.Value)))
 		default:
 			fmt.Fprintf(&line, " %v=%X", tlv.Tag, tlv.Value)

@@ -3,7 +3,6 @@ package carriers
 import (
 	"cmp"
 	"errors"
-	"net/netip"
 	"strings"
 	"time"
 	"unicode"
@@ -25,6 +24,7 @@ type SMPP struct {
 	Window    int      `yaml:"window" default:"10" min:"1" max:"10000" doc:"Unanswered submits per bind."`
 
 	EnquireLink       time.Duration `yaml:"enquire_link" default:"30s" min:"1ms" doc:"The heartbeat's interval. Three unanswered in a row cause a rebind."`
+	EnquireOnlyIdle   bool          `yaml:"enquire_only_when_idle" default:"false" doc:"Send no heartbeat while the carrier is sending anything else."`
 	ResponseTimeout   time.Duration `yaml:"response_timeout" default:"30s" min:"1ms" doc:"How long a submit may go unanswered before it is in doubt."`
 	ConnectTimeout    time.Duration `yaml:"connect_timeout" default:"10s" min:"1ms" doc:"The wait for TCP and TLS, for each address."`
 	BindTimeout       time.Duration `yaml:"bind_timeout" default:"10s" min:"1ms" doc:"The wait for the bind's answer."`
@@ -37,8 +37,11 @@ type SMPP struct {
 	AddressNPI   byte        `yaml:"address_npi" default:"0" doc:"The bind's addr_npi."`
 	AddressRange string      `yaml:"address_range" doc:"The bind's address_range."`
 	LocalAddress string      `yaml:"local_address" doc:"The IP address to connect from."`
+	LocalPort    uint16      `yaml:"local_port" doc:"The port to connect from. Several binds need one each, under per_bind."`
 	DeferStatus  smpp.Status `yaml:"defer_status" default:"ESME_RMSGQFUL" doc:"The answer to a deliver_sm that cannot be stored yet. It must be one that the carrier retries."`
 	TLS          *TLS        `yaml:"tls" doc:"true, or a section, for SMPP over TLS."`
+
+	PerBind []PerBind `yaml:"per_bind" doc:"Where single binds differ, in their order: with split, transmitters come first."`
 }
 
 // BindMode says which kinds of bind a carrier gets.
@@ -56,23 +59,10 @@ var interfaceVersions = map[string]byte{"3.3": 0x33, "3.4": smpp.Version34, "5.0
 
 // Check fills in the defaults that depend on other keys, and reports what cannot work.
 func (s *SMPP) Check() error {
-	problems := []error{
-		s.checkBinds(),
-		checkPrintable("system_id", s.SystemID),
-		checkPrintable("password", s.Password.Reveal()),
-		checkPrintable("system_type", s.SystemType),
-		checkPrintable("address_range", s.AddressRange),
-	}
-	for i, address := range s.Address {
-		if host, port, ok := config.SplitAddress(address); !ok || host == "" || port == 0 {
-			problems = append(problems, config.At(config.Item("address", i), "must be host:port, such as smsc.example.net:2775"))
-		}
-	}
+	common := PerBind{s.Address, s.SystemID, s.Password, s.SystemType, s.LocalAddress, s.LocalPort}
+	problems := []error{s.checkBinds(), s.checkPerBind(), common.Check(), checkPrintable("address_range", s.AddressRange)}
 	if s.SystemID == "" {
 		problems = append(problems, config.At("system_id", "is empty: give the login from the carrier's connection sheet"))
-	}
-	if _, err := netip.ParseAddr(s.LocalAddress); err != nil && s.LocalAddress != "" {
-		problems = append(problems, config.At("local_address", "must be an IP address of this machine, with no port"))
 	}
 	s.ReconnectMaxDelay = cmp.Or(s.ReconnectMaxDelay, max(30*time.Second, s.ReconnectDelay))
 	if s.ReconnectMaxDelay < s.ReconnectDelay {
@@ -86,13 +76,13 @@ func (s *SMPP) Check() error {
 
 func (s *SMPP) checkBinds() error {
 	if s.Bind != Split {
-		s.Binds = cmp.Or(s.Binds, 1)
+		s.Binds = cmp.Or(s.Binds, max(1, len(s.PerBind)))
 		if s.Receivers != 0 {
 			return config.At("receivers", "needs bind: split")
 		}
 		return nil
 	}
-	s.Binds = cmp.Or(s.Binds, max(2, s.Receivers+1))
+	s.Binds = cmp.Or(s.Binds, max(2, s.Receivers+1, len(s.PerBind)))
 	s.Receivers = cmp.Or(s.Receivers, s.Binds/2)
 	if s.Binds < 2 || s.Receivers >= s.Binds {
 		return config.At("binds", "must be at least %d with bind: split, since transmitters and receivers both count", max(2, s.Receivers+1))
@@ -107,7 +97,7 @@ func checkPrintable(key, value string) error {
 	return nil
 }
 
-// BindBody is what every bind to the carrier says.
+// BindBody is what a bind under these settings says.
 func (s *SMPP) BindBody() smpp.Bind {
 	return smpp.Bind{
 		SystemID: s.SystemID, Password: s.Password.Reveal(), SystemType: s.SystemType,

@@ -18,6 +18,7 @@ const (
 
 // settle takes a link's answer.
 func (s *submit) settle(a answer) {
+	s.logAnswer(a)
 	c := s.bind.carrier
 	c.update(func() { c.settle(s, a, time.Now()) })
 }

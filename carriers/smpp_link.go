@@ -2,7 +2,6 @@ package carriers
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -18,6 +17,7 @@ import (
 
 var (
 	errHandshake = errors.New("the carrier hung up during the TLS handshake")
+	errLocalPort = errors.New("the local port cannot be used")
 	errBinding   = errors.New("connected, but could not bind")
 )
 
@@ -31,8 +31,9 @@ func Dial(ctx context.Context, p *Profile, slot int, cfg smpp.Config) (*smpp.Ses
 type Network func(ctx context.Context, s *SMPP, address string) (net.Conn, error)
 
 func (open Network) dial(ctx context.Context, p *Profile, slot int, cfg smpp.Config) (*smpp.Session, string, error) {
-	s := p.SMPP
+	s := p.SMPP.ForSlot(slot)
 	cfg.Window, cfg.EnquireLink, cfg.ResponseTimeout = s.Window, s.EnquireLink, s.ResponseTimeout
+	cfg.EnquireOnlyIdle = s.EnquireOnlyIdle
 	var failures attempts
 	for _, address := range s.Address {
 		session, err := open.bindAt(ctx, s, address, p.SlotCommand(slot), cfg)
@@ -42,26 +43,6 @@ func (open Network) dial(ctx context.Context, p *Profile, slot int, cfg smpp.Con
 		failures = append(failures, fmt.Errorf("%s: %w", address, err))
 	}
 	return nil, "", failures
-}
-
-func openTCP(ctx context.Context, s *SMPP, address string) (net.Conn, error) {
-	dialer := &net.Dialer{Timeout: s.ConnectTimeout}
-	if s.LocalAddress != "" {
-		local, err := net.ResolveTCPAddr("tcp", net.JoinHostPort(s.LocalAddress, "0"))
-		if err != nil {
-			return nil, err
-		}
-		dialer.LocalAddr = local
-	}
-	dial := dialer.DialContext
-	if settings := s.TLSConfig(); settings != nil {
-		dial = (&tls.Dialer{NetDialer: dialer, Config: settings}).DialContext
-	}
-	conn, err := dial(ctx, "tcp", address)
-	if hungUp(err) {
-		return nil, fmt.Errorf("%w: %w", errHandshake, err)
-	}
-	return conn, err
 }
 
 func (open Network) bindAt(ctx context.Context, s *SMPP, address string, command smpp.CommandID, cfg smpp.Config) (*smpp.Session, error) {
@@ -88,9 +69,9 @@ func sameConnection(a, b *Profile, slot int) bool {
 	case a.SMPP == nil || b.SMPP == nil:
 		return config.Equal(a.HTTP, b.HTTP)
 	}
-	x, y := *a.SMPP, *b.SMPP
+	x, y := a.SMPP.ForSlot(slot), b.SMPP.ForSlot(slot)
 	x.Bind, x.Binds, x.Receivers = y.Bind, y.Binds, y.Receivers // they only say which slots there are
-	return config.Equal(&x, &y) && x.certificates() == y.certificates()
+	return config.Equal(x, y) && x.certificates() == y.certificates()
 }
 
 func slotReceives(p *Profile, slot int) bool {
@@ -124,7 +105,7 @@ func connectSMPP(ctx context.Context, b *bind) (link, error) {
 	if err != nil {
 		return nil, err
 	}
-	if address != b.profile.SMPP.Address[0] {
+	if address != b.profile.SMPP.ForSlot(b.slot).Address[0] {
 		b.log.Warn("using a backup address", "address", address)
 	}
 	l.session = session

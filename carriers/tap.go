@@ -22,6 +22,9 @@ func (l *smppLink) tap() Tap {
 }
 
 func (l *smppLink) trace(sent bool, frame []byte) {
+	if l.bind.debugging() {
+		l.logFrame(sent, frame)
+	}
 	if tap := l.tap(); tap != nil {
 		tap.Frame(l.profile(), l.bind.slot, sent, frame)
 	}

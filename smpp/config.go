@@ -37,6 +37,8 @@ type Config struct {
 	Window int
 	// EnquireLink is the time between heartbeats. The default is 30 s; a negative value sends none.
 	EnquireLink time.Duration
+	// EnquireOnlyIdle puts each heartbeat off until the peer has been silent for EnquireLink.
+	EnquireOnlyIdle bool
 	// ResponseTimeout bounds the wait for an answer and for one write. The default is 30 s.
 	ResponseTimeout time.Duration
 	// SystemID is the name that [Accept] gives in its bind response.

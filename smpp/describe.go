@@ -63,6 +63,9 @@ func (m *Message) describe(d *description) {
 	d.optional("schedule_delivery_time", m.ScheduleDeliveryTime)
 	d.optional("validity_period", m.ValidityPeriod)
 	d.add("registered_delivery=%d data_coding=0x%02X", m.RegisteredDelivery, m.DataCoding)
+	if m.DefaultMsgID != 0 {
+		d.add("sm_default_msg_id=%d", m.DefaultMsgID)
+	}
 	d.data("short_message", m.ShortMessage)
 	m.TLVs.describe(d)
 }

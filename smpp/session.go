@@ -123,13 +123,17 @@ func (s *Session) tick(now time.Time) (expired []timeout, over bool) {
 	return expired, len(s.window) == 0 || !now.Before(s.closeAt)
 }
 
-// beat sends enquire_link even on a busy link, because some carriers count nothing else.
+// beat by default sends enquire_link even on a busy link, because some carriers count nothing else.
 // The caller holds mu.
 func (s *Session) beat(now time.Time) {
 	if s.cfg.EnquireLink < 0 || s.cause != nil {
 		return
 	}
-	if h := &s.heartbeat; !now.Before(h.next) {
+	h := &s.heartbeat
+	if idleAt := h.lastHeard.Add(s.cfg.EnquireLink); s.cfg.EnquireOnlyIdle && idleAt.After(h.next) {
+		h.next = idleAt
+	}
+	if !now.Before(h.next) {
 		if h.unanswered >= missedHeartbeats {
 			s.endLocked(ErrPeerSilent, 0)
 			return
@@ -138,7 +142,7 @@ func (s *Session) beat(now time.Time) {
 		h.next = now.Add(s.cfg.EnquireLink)
 		s.enquire(now)
 	}
-	s.wakeBy(s.heartbeat.next)
+	s.wakeBy(h.next)
 }
 
 // enquire queues an enquire_link. The caller holds mu.

@@ -56,6 +56,13 @@ func quote(value string) *yaml.Node {
 	return n
 }
 
+// addMember adds a key to a mapping, unless its value is empty.
+func addMember(mapping *yaml.Node, key string, value *yaml.Node) {
+	if value.Value != "" {
+		mapping.Content = append(mapping.Content, plain(key), value)
+	}
+}
+
 // finish returns the profile's text once it loads. Each setting that the loader refuses is dropped
 // and noted, and so is the whole profile if it cannot do without.
 func (d *draft) finish() (content []byte, ok bool) {
@@ -85,7 +92,7 @@ func (d *draft) finish() (content []byte, ok bool) {
 
 // isEssential includes the limits, without which a profile would send faster than it may.
 func isEssential(key string) bool {
-	return slices.Contains([]string{"smpp.address", "smpp.system_id", "smpp.password", "smpp.window", "smpp.binds", "rate"}, key)
+	return slices.Contains([]string{"smpp.address", "smpp.system_id", "smpp.password", "smpp.window", "smpp.binds", "smpp.per_bind", "rate"}, key)
 }
 
 // drop removes a setting, or only the element of its list that key is in.

@@ -54,9 +54,13 @@ func Import(path string) (*Result, error) {
 	if len(links) == 0 {
 		return nil, fmt.Errorf("%s has no \"group = smsc\" with \"smsc = smpp\"", path)
 	}
-	for _, account := range byAccount(links) {
+	accounts := byAccount(links)
+	for i, account := range accounts {
 		d := &draft{result: result, groups: account, name: result.freeName(account[0])}
 		d.translate(core, tlvs)
+		if slices.ContainsFunc(accounts[:i], func(earlier []*group) bool { return shareID(earlier[0], account[0]) }) {
+			d.note("another login has the same smsc-id: if either may get the other's receipts, make them one profile with smpp.per_bind")
+		}
 		if content, ok := d.finish(); ok {
 			result.Profiles = append(result.Profiles, Profile{d.name, content})
 		} else {
@@ -112,7 +116,24 @@ func byAccount(links []*group) [][]*group {
 			account[0], account[i] = account[i], account[0]
 		}
 	}
-	return accounts
+	return joinReceivers(accounts)
+}
+
+func shareID(a, b *group) bool {
+	return a.word("smsc-id") != "" && a.word("smsc-id") == b.word("smsc-id") && a.flag("dead-start") == b.flag("dead-start")
+}
+
+// joinReceivers gives a login that only receives to the one that sends under its smsc-id.
+func joinReceivers(accounts [][]*group) [][]*group {
+	for i, account := range accounts {
+		sender := slices.IndexFunc(accounts, func(other []*group) bool {
+			return other != nil && sends(other[0]) && shareID(other[0], account[0])
+		})
+		if sender >= 0 && !sends(account[0]) {
+			accounts[sender], accounts[i] = append(accounts[sender], account...), nil
+		}
+	}
+	return slices.DeleteFunc(accounts, func(account []*group) bool { return account == nil })
 }
 
 var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9_-]+`)

@@ -23,13 +23,18 @@ receipts: {id_format: hex_to_decimal}
 tlvs:
   - {tag: 0x1400, param: entity_id, max_length: 30}
   - {tag: 0x1401, param: route, type: int16, value: 7}
+received_tlvs: [{tag: 0x1400, param: entity_id}, {tag: 0x1401, param: route, type: int}]
 `
 
 const wantPair = `
 name: pair
 countries: "*"
 smpp: {address: "pair.example.net:2775", system_id: gateway, password: pair-secret, system_type: VMA,
-  bind: split, response_timeout: 60s, reconnect_delay: 10s}
+  bind: split, response_timeout: 60s, reconnect_delay: 10s, per_bind: [{local_port: 4001},
+    {address: "pair.example.net:2776", system_id: listener, password: "other, {pair}-secret", local_port: 4002}]}
+log_level: warn
+encoding: {default_alphabet: ascii, inbound_alphabet: utf8}
+received_tlvs: [{tag: 0x1401, param: route, type: int}]
 retry: {attempts: 3}
 sender: {ton: 5, npi: 0}
 destination: {ton: 2}
@@ -107,6 +112,23 @@ func TestNamesAreSafeAndDistinct(t *testing.T) {
 	result, err := importText(t, "\uFEFF"+strings.ReplaceAll(smallConf+strings.Replace(smallConf, "= u", "= v", 1), "\n", "\r\n"))
 	if err != nil || len(result.Profiles) != 2 || result.Profiles[0].Name != "a" || result.Profiles[1].Name != "a-2" {
 		t.Fatalf("got %+v, %v", result, err)
+	}
+}
+
+func TestEachConnectionKeepsItsHostAndPort(t *testing.T) {
+	for conf, want := range map[string]string{
+		smallConf + "our-port = 4001\n":                                     "\n  local_port: 4001\n",
+		smallConf + "our-port = 4001\ninstances = 3\n":                      "binds: 3\n  per_bind:\n    - {local_port: 4001}\n  r",
+		smallConf + "receive-port = 2\n":                                    `- {address: "a.example.net:2"}`,
+		smallConf + strings.Replace(smallConf, "a.example", "b.example", 1): "- {}\n    - {address: \"b.example.net:1\"}",
+	} {
+		result, err := importText(t, conf)
+		if err != nil || len(result.Profiles) != 1 {
+			t.Fatalf("%q: got %+v, %v", conf, result, err)
+		}
+		if got := string(result.Profiles[0].YAML); !strings.Contains(got, want) {
+			t.Errorf("want %q in\n%s", want, got)
+		}
 	}
 }
 

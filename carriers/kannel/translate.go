@@ -2,15 +2,12 @@ package kannel
 
 import (
 	"cmp"
-	"net"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"gatewayd/carriers"
-	"gatewayd/internal/config"
 )
 
 // copied lists the settings that mean the same on both sides. The fallback is Kannel's default,
@@ -39,7 +36,7 @@ var translated = []struct {
 	values   map[string]string
 }{
 	{"interface-version", "smpp.version", map[string]string{"33": "3.3", "0x33": "3.3", "34": "", "0x34": "", "50": "5.0", "0x50": "5.0"}},
-	{"alt-charset", "encoding.default_alphabet", map[string]string{"gsm": "gsm7", "ascii": "ascii", "us-ascii": "ascii", "latin1": "latin1", "iso-8859-1": "latin1", "iso8859-1": "latin1"}},
+	{"log-level", "log_level", map[string]string{"0": "debug", "1": "info", "2": "warn", "3": "error", "4": "error", "5": "error"}},
 	{"alt-addr-charset", "sender.alphabet", map[string]string{"gsm": "gsm7", "utf-8": "utf8", "latin1": "latin1", "iso-8859-1": "latin1", "windows-1252": "latin1"}},
 	// With one base on both sides, 0 and 3, Kannel still ignores padding and case, as auto does.
 	{"msg-id-type", "receipts.id_format", map[string]string{
@@ -56,7 +53,6 @@ func (d *draft) translate(core *group, tlvs []*group) {
 	}
 	d.setList("countries", yaml.FlowStyle, quote(carriers.Anywhere))
 	d.note(`countries is "*", so it may be chosen for any destination: list its countries, since Kannel's routing is not carried over`)
-	d.translateLogin()
 	d.translateBinds()
 	for _, c := range copied {
 		if value := cmp.Or(g.word(c.from), c.fallback); value != "" {
@@ -69,6 +65,13 @@ func (d *draft) translate(core *group, tlvs []*group) {
 			d.note("%s has a value that %s lacks, and was left out", t.from, t.to)
 		}
 	}
+	if g.word("log-level") == "0" {
+		d.note("log_level is debug, which puts a line for every PDU in the daemon's one log: remove it before heavy traffic")
+	}
+	if seconds := core.word("sms-combine-concatenated-mo-timeout"); seconds != "" {
+		d.set("inbound.parts_timeout", seconds+"s")
+	}
+	d.translateAlphabet()
 	d.translateTLS(core)
 	d.translateSender()
 	d.translateSubmit(core)
@@ -76,123 +79,21 @@ func (d *draft) translate(core *group, tlvs []*group) {
 	d.compareGroups()
 }
 
-func (d *draft) translateLogin() {
-	g := d.groups[0]
-	var addresses []string
-	for _, link := range d.groups {
-		port := link.word("receive-port")
-		if sends(link) {
-			port = link.word("port")
-		}
-		if address := net.JoinHostPort(link.word("host"), port); !slices.Contains(addresses, address) {
-			addresses = append(addresses, address)
-		}
-		if receives(link) && link.word("receive-port") != port {
-			d.note("receive-port differs from port, but every bind of a profile goes to the same address")
-		}
-	}
-	if len(addresses) > 1 {
-		d.note("its groups have different hosts or ports: these are now tried in order, not used side by side")
-	}
-	var items []*yaml.Node
-	for _, address := range addresses {
-		items = append(items, quote(address))
-	}
-	d.setList("smpp.address", yaml.FlowStyle, items...)
-	d.setText("smpp.system_id", login(g))
-	if password := g.find("smsc-password"); password != nil {
-		d.setText("smpp.password", password.value)
-		if strings.Contains(password.value, " #") {
-			d.note("the password was taken whole, as Kannel takes it, though it seems to end in a comment")
-		}
-	}
-	if g.find("system-type") == nil {
-		d.note("system-type is not set, and none is sent; if the bind is refused, try smpp.system_type: VMA")
-	}
-	for _, key := range []string{"system-type", "address-range"} {
-		if value := g.text(key); value != "" {
-			d.setText("smpp."+strings.ReplaceAll(key, "-", "_"), value)
-		}
-	}
-}
-
-func isPort(value string) bool { return value != "" && value != "0" }
-
-func sends(g *group) bool { return isPort(g.word("port")) }
-
-// receives reports whether the group has a receiver bind of its own.
-func receives(g *group) bool { return isPort(g.word("receive-port")) && !g.flag("transceiver-mode") }
-
-// translateBinds adds up sessions and throughput, which Kannel gives for each connection.
-func (d *draft) translateBinds() {
-	var transceivers, transmitters, receivers int
-	var rates []string
-	for _, g := range d.groups {
-		instances, err := config.ParseInt(cmp.Or(g.word("instances"), "1"))
-		if err != nil || instances < 1 || instances > maxInstances {
-			d.note("instances is not a number from 1 to %d, and was taken as 1", maxInstances)
-			instances = 1
-		}
-		n := int(instances)
-		if receives(g) {
-			receivers += n
-		}
-		if !sends(g) {
-			continue
-		}
-		rates = append(rates, slices.Repeat([]string{g.word("throughput")}, n)...)
-		if g.flag("transceiver-mode") {
-			transceivers += n
-		} else {
-			transmitters += n
-		}
-	}
-	d.translateMode(transceivers, transmitters, receivers)
-	d.translateRate(rates)
-}
-
-const maxInstances = 1000
-
-func (d *draft) translateMode(transceivers, transmitters, receivers int) {
-	binds := transceivers + transmitters + receivers
-	switch {
-	case transceivers > 0:
-		if transceivers < binds {
-			d.note("its groups mix transceivers with other binds: all are now transceivers")
-		}
-	case transmitters == 0:
-		d.set("smpp.bind", string(carriers.Receiver))
-	case receivers == 0:
-		d.set("smpp.bind", string(carriers.Transmitter))
-		d.set("receipts.expect", "none")
-		d.note("it has no receiving bind, so it asks for no receipts and its messages end as sent")
+// translateAlphabet picks ASCII for a character set that profiles lack, since nearly all start with it.
+// Other characters then go as UCS-2, so none is garbled.
+func (d *draft) translateAlphabet() {
+	switch charset := strings.ToLower(d.groups[0].word("alt-charset")); charset {
+	case "", "gsm":
+	case "latin1", "iso-8859-1", "iso8859-1", "iso_8859-1", "windows-1252", "cp1252":
+		d.set("encoding.default_alphabet", "latin1")
+	case "ascii", "us-ascii":
+		d.set("encoding.default_alphabet", "ascii")
 	default:
-		d.set("smpp.bind", string(carriers.Split))
-		d.set("smpp.receivers", strconv.Itoa(receivers))
-	}
-	d.set("smpp.binds", strconv.Itoa(binds))
-}
-
-func (d *draft) translateRate(rates []string) {
-	total, unlimited := 0.0, false
-	for _, text := range rates {
-		rate, err := strconv.ParseFloat(cmp.Or(text, "0"), 64)
-		if err != nil {
-			d.set("rate", text) // the loader says what is wrong with it
-			return
+		d.set("encoding.default_alphabet", "ascii")
+		d.note("alt-charset %s became ascii, so a text with other characters goes as UCS-2: try it with the probe", charset)
+		if charset == "utf-8" || charset == "utf8" {
+			d.set("encoding.inbound_alphabet", "utf8")
 		}
-		total, unlimited = total+rate, unlimited || rate == 0
-	}
-	if total == 0 {
-		return
-	}
-	whole := max(1, int(total+1e-9))
-	d.set("rate", strconv.Itoa(whole))
-	switch {
-	case unlimited:
-		d.note("only some of its groups have a throughput: rate is their sum, %d, for all binds", whole)
-	case float64(whole) != total:
-		d.note("throughput adds up to %g a second, and rate must be whole: it is %d", total, whole)
 	}
 }
 
@@ -248,47 +149,54 @@ func (d *draft) translateSubmit(core *group) {
 	}
 }
 
+// translateTLVs sends and reads each TLV under its name, as Kannel does with meta-data.
 func (d *draft) translateTLVs(tlvs []*group) {
 	own := func(t *group) bool {
 		return slices.ContainsFunc(strings.Split(t.word("smsc-id"), ";"), func(id string) bool {
 			return slices.ContainsFunc(d.groups, func(g *group) bool { return label(g) == strings.TrimSpace(id) })
 		})
 	}
-	var items []*yaml.Node
+	var sent, received []*yaml.Node
 	for _, t := range tlvs {
 		overridden := slices.ContainsFunc(tlvs, func(o *group) bool {
 			return own(o) && (o.word("name") == t.word("name") || o.word("tag") == t.word("tag"))
 		})
 		if own(t) || t.word("smsc-id") == "" && !overridden {
-			items = append(items, tlvNode(t))
+			sent, received = append(sent, tlvNode(t)), append(received, receivedTLVNode(t))
 		}
 	}
-	if len(items) > 0 {
-		d.setList("tlvs", 0, items...)
+	if len(sent) > 0 {
+		d.setList("tlvs", 0, sent...)
+		d.setList("received_tlvs", 0, received...)
 	}
+}
+
+func receivedTLVNode(t *group) *yaml.Node {
+	n := &yaml.Node{Kind: yaml.MappingNode, Style: yaml.FlowStyle}
+	addMember(n, "tag", plain(t.word("tag")))
+	addMember(n, "param", quote(t.word("name")))
+	if strings.EqualFold(t.word("type"), "integer") {
+		addMember(n, "type", plain("int"))
+	}
+	return n
 }
 
 var integerTypes = map[string]string{"1": "int8", "2": "int16", "4": "int32", "8": "int64"}
 
 func tlvNode(t *group) *yaml.Node {
 	n := &yaml.Node{Kind: yaml.MappingNode}
-	add := func(key string, value *yaml.Node) {
-		if value.Value != "" {
-			n.Content = append(n.Content, plain(key), value)
-		}
-	}
-	add("tag", plain(t.word("tag")))
-	add("param", quote(t.word("name")))
-	add("value", quote(t.text("const")))
+	addMember(n, "tag", plain(t.word("tag")))
+	addMember(n, "param", quote(t.word("name")))
+	addMember(n, "value", quote(t.text("const")))
 	switch kind, length := strings.ToLower(t.word("type")), t.word("length"); kind {
 	case "integer":
-		add("type", plain(cmp.Or(integerTypes[length], kind)))
+		addMember(n, "type", plain(cmp.Or(integerTypes[length], kind)))
 	case "nulterminated":
-		add("type", plain("cstring"))
+		addMember(n, "type", plain("cstring"))
 	case "octetstring":
-		add("max_length", plain(length))
+		addMember(n, "max_length", plain(length))
 	default:
-		add("type", plain(kind))
+		addMember(n, "type", plain(kind))
 	}
 	return n
 }
@@ -300,6 +208,6 @@ func (d *draft) compareGroups() {
 			i := slices.IndexFunc(d.groups[0].variables, func(first *variable) bool { return first.key == v.key && first.used })
 			v.used = v.used || i >= 0 && d.groups[0].variables[i].value == v.value
 		}
-		d.note("the group at %s has the same login, and became further binds of this profile", g.place)
+		d.note("the group at %s belongs to the same account, and became further binds of this profile", g.place)
 	}
 }

@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -40,12 +41,16 @@ func newConnection(pr *prober) *connection {
 	return &connection{prober: pr, asWritten: *pr.profile, arrived: make(chan struct{}, 1)}
 }
 
+// open binds a slot at the address or, if it has other addresses than the first slot, at the first of those that will have it.
 func (c *connection) open(ctx context.Context, address string, slot int) error {
-	p, settings := c.asWritten, *c.asWritten.SMPP
-	p.SMPP, settings.Address, settings.Window = &settings, []string{address}, largestWindow
-	result, begun := Bind{Address: address, Kind: p.SlotCommand(slot).String()}, time.Now()
-	session, _, err := carriers.Dial(ctx, &p, slot, smpp.Config{Handle: c.receive, Trace: c.trace})
-	took := time.Since(begun)
+	p, settings := c.asWritten, c.asWritten.SMPP.ForSlot(slot)
+	p.SMPP, settings.Window = settings, largestWindow
+	if slices.Equal(settings.Address, c.asWritten.SMPP.ForSlot(0).Address) {
+		settings.Address = []string{address}
+	}
+	begun := time.Now()
+	session, reached, err := carriers.Dial(ctx, &p, slot, smpp.Config{Handle: c.receive, Trace: c.trace})
+	result, took := Bind{Address: cmp.Or(reached, settings.Address[0]), Kind: p.SlotCommand(slot).String()}, time.Since(begun)
 	if err != nil {
 		c.noteBind(result, took, err)
 		return err

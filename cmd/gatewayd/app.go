@@ -63,6 +63,12 @@ func (a *app) profile(name string) (*carriers.Profile, error) {
 	return nil, err
 }
 
+// profilesIfReadable is for output that is only nicer with them. The configuration must be loaded.
+func (a *app) profilesIfReadable() []*carriers.Profile {
+	profiles, _ := carriers.LoadDir(a.cfg.CarriersDir) // this shell may lack their passwords
+	return profiles
+}
+
 // logger follows the configuration if one has been loaded.
 func (a *app) logger() *slog.Logger {
 	if a.cfg == nil {

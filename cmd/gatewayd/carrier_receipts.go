@@ -32,9 +32,10 @@ func (c *carrierReceiptsCmd) Run(ctx context.Context, app *app) error {
 	if err != nil {
 		return err
 	}
+	named := carriers.ReceivedTLVsOf(app.profilesIfReadable(), c.Carrier)
 	list := make([]receiptForReview, len(stored))
 	for i, r := range stored {
-		list[i] = receiptForReview{r.At, r.Result, r.Message, carriers.DescribeReceipt(r.Raw)}
+		list[i] = receiptForReview{r.At, r.Result, r.Message, carriers.DescribeReceipt(r.Raw, named...)}
 	}
 	if c.JSON {
 		return app.printJSON(list)

@@ -25,33 +25,34 @@ const (
 
 // Event is the JSON that accounts get. Each type leaves out the fields that it does not use.
 type Event struct {
-	Version       int            `json:"version"`
-	Type          string         `json:"type"`
-	ID            message.ID     `json:"id"`
-	Sequence      int            `json:"sequence"`
-	Account       string         `json:"account"`
-	RequestID     string         `json:"request_id,omitzero"`
-	MessageID     message.ID     `json:"message_id,omitzero"`           // of a conflict: the message that has the request id
-	ReplayOf      message.ID     `json:"replay_of,omitzero"`            // the message that an operator had sent anew
-	FirstRequest  string         `json:"replay_of_request_id,omitzero"` // the platform's own id for it
-	From          string         `json:"from,omitzero"`
-	To            string         `json:"to,omitzero"`
-	Text          *string        `json:"text,omitzero"`
-	Data          []byte         `json:"data,omitzero"`
-	Incomplete    bool           `json:"incomplete,omitzero"`
-	State         message.State  `json:"state,omitzero"`
-	Final         *bool          `json:"final,omitzero"`
-	Reason        string         `json:"reason,omitzero"`
-	Detail        string         `json:"detail,omitzero"`
-	Carrier       string         `json:"carrier,omitzero"`
-	CarrierStatus string         `json:"carrier_status,omitzero"`
-	CarrierError  string         `json:"carrier_error,omitzero"`
-	Segments      *int           `json:"segments,omitzero"`
-	Charged       *money.Amount  `json:"charged,omitzero"`
-	Balance       *money.Amount  `json:"balance,omitzero"`
-	Currency      string         `json:"currency,omitzero"`
-	Metadata      jsontext.Value `json:"metadata,omitzero"`
-	At            Time           `json:"at"`
+	Version       int               `json:"version"`
+	Type          string            `json:"type"`
+	ID            message.ID        `json:"id"`
+	Sequence      int               `json:"sequence"`
+	Account       string            `json:"account"`
+	RequestID     string            `json:"request_id,omitzero"`
+	MessageID     message.ID        `json:"message_id,omitzero"`           // of a conflict: the message that has the request id
+	ReplayOf      message.ID        `json:"replay_of,omitzero"`            // the message that an operator had sent anew
+	FirstRequest  string            `json:"replay_of_request_id,omitzero"` // the platform's own id for it
+	From          string            `json:"from,omitzero"`
+	To            string            `json:"to,omitzero"`
+	Text          *string           `json:"text,omitzero"`
+	Data          []byte            `json:"data,omitzero"`
+	Params        map[string]string `json:"params,omitzero"` // of an inbound message
+	Incomplete    bool              `json:"incomplete,omitzero"`
+	State         message.State     `json:"state,omitzero"`
+	Final         *bool             `json:"final,omitzero"`
+	Reason        string            `json:"reason,omitzero"`
+	Detail        string            `json:"detail,omitzero"`
+	Carrier       string            `json:"carrier,omitzero"`
+	CarrierStatus string            `json:"carrier_status,omitzero"`
+	CarrierError  string            `json:"carrier_error,omitzero"`
+	Segments      *int              `json:"segments,omitzero"`
+	Charged       *money.Amount     `json:"charged,omitzero"`
+	Balance       *money.Amount     `json:"balance,omitzero"`
+	Currency      string            `json:"currency,omitzero"`
+	Metadata      jsontext.Value    `json:"metadata,omitzero"`
+	At            Time              `json:"at"`
 
 	posted bool // its account has a webhook
 }

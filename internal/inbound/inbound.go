@@ -69,6 +69,7 @@ type part struct {
 	number   int
 	alphabet text.Alphabet
 	data     []byte
+	params   Params
 	at       time.Time
 }
 
@@ -80,7 +81,7 @@ func (s *Service) store(ctx context.Context, tx *db.Tx, batch []*carriers.Delive
 		in := d.Inbound
 		parts[i] = part{
 			origin{d.Profile.Name, db.Storable(in.From), db.Storable(in.To), int(in.Concat.Reference), in.Concat.Total},
-			in.Concat.Number, in.Alphabet, in.Data, d.At,
+			in.Concat.Number, in.Alphabet, in.Data, in.Params, d.At,
 		}
 		if in.Concat.Total > 1 {
 			long = append(long, parts[i].origin)
@@ -194,6 +195,7 @@ func assemble(parts []part) Message {
 	start := 0
 	for i, p := range parts {
 		m.Raw = append(m.Raw, p.data...)
+		m.Params = m.Params.filledFrom(p.params)
 		if i+1 == len(parts) || parts[i+1].alphabet != p.alphabet || parts[i+1].number != p.number+1 {
 			m.Text += p.alphabet.Text(m.Raw[start:])
 			start = len(m.Raw)

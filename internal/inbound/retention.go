@@ -14,7 +14,7 @@ import (
 func EraseTexts(ctx context.Context, r db.Runner, after, before message.ID, limit int) ([]message.ID, error) {
 	return db.Column[message.ID](ctx, r, `
 		WITH erased AS (
-			UPDATE inbound SET body = '', raw = '', erased = true
+			UPDATE inbound SET body = '', raw = '', params = NULL, erased = true
 			WHERE id = ANY(ARRAY(SELECT id FROM inbound WHERE id > $1 AND id < $2 ORDER BY id LIMIT $3)) RETURNING id)
 		SELECT max(id) FROM erased HAVING count(*) > 0`, int64(after), int64(before), limit)
 }
@@ -30,11 +30,11 @@ func Remove(ctx context.Context, tx *db.Tx, before time.Time, limit int) ([]stri
 // from and before to, and whose text is still kept.
 func Between(ctx context.Context, r db.Runner, accountID int64, from, to time.Time, after message.ID, limit int) (all []Message, err error) {
 	err = r.Each(ctx, `
-		SELECT id, received_at, carrier, sender, recipient, body, raw, complete, is_data FROM inbound
+		SELECT id, received_at, carrier, sender, recipient, body, raw, complete, is_data, params FROM inbound
 		WHERE id > $1 AND account_id = $2 AND received_at >= $3 AND received_at < $4 AND NOT erased ORDER BY id LIMIT $5`,
 		func(rows *sql.Rows) error {
 			m := Message{Account: accountID}
-			err := rows.Scan(&m.ID, &m.At, &m.Carrier, &m.From, &m.To, &m.Text, &m.Raw, &m.Complete, &m.IsData)
+			err := rows.Scan(&m.ID, &m.At, &m.Carrier, &m.From, &m.To, &m.Text, &m.Raw, &m.Complete, &m.IsData, &m.Params)
 			all = append(all, m)
 			return err
 		}, int64(max(after, message.FirstID(from.Add(-time.Minute)))), accountID, from, to, limit)

@@ -18,27 +18,28 @@ const (
 
 // Event is an event as a platform reads it.
 type Event struct {
-	Type          string          `json:"type"`
-	ID            string          `json:"id"`
-	Sequence      int             `json:"sequence"`
-	Account       string          `json:"account"`
-	RequestID     string          `json:"request_id"`
-	To            string          `json:"to"`
-	From          string          `json:"from"`
-	Text          string          `json:"text"`
-	State         string          `json:"state"`
-	Final         bool            `json:"final"`
-	Reason        string          `json:"reason"`
-	Detail        string          `json:"detail"`
-	Carrier       string          `json:"carrier"`
-	CarrierStatus string          `json:"carrier_status"`
-	CarrierError  string          `json:"carrier_error"`
-	Segments      int             `json:"segments"`
-	Charged       money.Amount    `json:"charged"`
-	Currency      string          `json:"currency"`
-	Metadata      json.RawMessage `json:"metadata"`
-	At            time.Time       `json:"at"`
-	Events        []Event         `json:"events"` // of a batch, which Collect unpacks
+	Type          string            `json:"type"`
+	ID            string            `json:"id"`
+	Sequence      int               `json:"sequence"`
+	Account       string            `json:"account"`
+	RequestID     string            `json:"request_id"`
+	To            string            `json:"to"`
+	From          string            `json:"from"`
+	Text          string            `json:"text"`
+	Params        map[string]string `json:"params"`
+	State         string            `json:"state"`
+	Final         bool              `json:"final"`
+	Reason        string            `json:"reason"`
+	Detail        string            `json:"detail"`
+	Carrier       string            `json:"carrier"`
+	CarrierStatus string            `json:"carrier_status"`
+	CarrierError  string            `json:"carrier_error"`
+	Segments      int               `json:"segments"`
+	Charged       money.Amount      `json:"charged"`
+	Currency      string            `json:"currency"`
+	Metadata      json.RawMessage   `json:"metadata"`
+	At            time.Time         `json:"at"`
+	Events        []Event           `json:"events"` // of a batch, which Collect unpacks
 }
 
 // Events holds all that an account has been told.

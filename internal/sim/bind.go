@@ -32,7 +32,7 @@ func (s *session) answerBind(request smpp.PDU, login *smpp.Bind) {
 	status := c.checkLogin(login)
 	c.log.Info(request.Command.String(), "session", s.number, "system_id", login.SystemID, "status", status.String())
 	if !c.habits.CountOnly {
-		c.record.Binds = append(c.record.Binds, Bind{*login, time.Now(), s.number, request.Command, status})
+		c.record.Binds = append(c.record.Binds, Bind{*login, time.Now(), s.number, request.Command, status, s.socket.RemoteAddr().String()})
 	}
 	if status != smpp.StatusOK {
 		s.binding = false

@@ -44,6 +44,7 @@ type Bind struct {
 	Session int
 	Command smpp.CommandID
 	Status  smpp.Status
+	Peer    string // the gateway's host:port
 }
 
 // Submit is one submit_sm or data_sm, and what became of it.

@@ -29,9 +29,10 @@ const (
 	Octets   // binary data, or a coding that is not known
 	Cyrillic // ISO 8859-5; read, never written
 	Hebrew   // ISO 8859-8; read, never written
+	UTF8     // read, never written
 )
 
-var alphabetNames = []string{"gsm7", "gsm7_packed", "latin1", "ascii", "ucs2", "octets", "cyrillic", "hebrew"}
+var alphabetNames = []string{"gsm7", "gsm7_packed", "latin1", "ascii", "ucs2", "octets", "cyrillic", "hebrew", "utf8"}
 
 func (a Alphabet) String() string { return nameOf(alphabetNames, a) }
 
@@ -55,6 +56,8 @@ func (a Alphabet) Text(data []byte) string {
 		return gsmText(data)
 	case UCS2:
 		return utf16Text(data)
+	case UTF8:
+		return strings.ToValidUTF8(string(data), "\uFFFD")
 	case Cyrillic:
 		return charmapText(charmap.ISO8859_5, data)
 	case Hebrew:
