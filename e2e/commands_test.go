@@ -3,8 +3,11 @@ package e2e
 import (
 	"context"
 	"errors"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"gatewayd/internal/money"
 	"gatewayd/internal/rig"
@@ -80,8 +83,31 @@ func TestSendTraceAndReview(t *testing.T) {
 	carrier.SetHabits(sim.Habits{})
 	r.Check(r.Gateway.WriteProfile(rig.Profile{Name: "acme", Address: carrier.Addr()}))
 	r.Run("carrier", "reload")
-	r.Check(rig.Until(r.Ctx, func(context.Context) error { return logHas(r.Gateway.Nodes[0], "profiles reloaded") }))
 	wantWords(t, r.Run(append(send, text)...), "Message ", "taken in", "delivered")
+}
+
+func TestTraceAndSendTellTimes(t *testing.T) {
+	t.Parallel()
+	r := rig.ForTest(t)
+	r.Carrier(rig.Profile{Name: "acme"}, sim.Habits{EarlyReceipts: true})
+	events := r.Account(rig.Account{Name: "shop", Price: segmentPrice, Credit: money.Unit, Flags: []string{"--from=Shop", "--country=ID"}})
+	r.Serve()
+	soon, far := time.Now().Add(time.Second), time.Now().Add(time.Hour)
+	r.Send("transactional",
+		rig.Request{Account: "shop", RequestID: "far", To: "+6281200000001", Text: "Hello", SendAt: far},
+		rig.Request{Account: "shop", RequestID: "soon", To: "+6281200000002", Text: "Hello", SendAt: soon})
+
+	for range 3 {
+		output := r.Run("send", "--account", "shop", "--to", "+6281234567890", "--text", "Hello")
+		times := regexp.MustCompile(`(?m)^[\d-]{10} [\d:.]{12}`).FindAllString(output, -1)
+		if len(times) != 4 || !slices.IsSorted(times) || strings.Contains(output, "came earlier") {
+			t.Errorf("want four steps in order of time:\n%s", output)
+		}
+	}
+
+	r.Final(events, "soon")
+	wantWords(t, r.Run("trace", "0812-0000-0001"), "is scheduled", "send at "+far.UTC().Format(time.DateTime))
+	wantWords(t, r.Run("trace", "081200000002", "--account", "shop", "--json"), `"delivered"`, `"send_at": "`+soon.UTC().Format(time.RFC3339Nano))
 }
 
 func logHas(node *rig.Node, words string) error {

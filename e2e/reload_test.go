@@ -4,7 +4,10 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -64,7 +67,7 @@ func TestProfilesReloadWithoutLoss(t *testing.T) {
 	await(acme, func(record sim.Record) bool { return record.Accepted > acceptedBefore })
 	added := r.Carrier(rig.Profile{Name: "added", Countries: []string{"ID"}}, sim.Habits{})
 	r.Check(os.Remove(filepath.Join(r.Gateway.Dir, "carriers", "acme.yaml")))
-	wantWords(t, r.Run("carrier", "reload"), "Valid profiles: 2")
+	wantWords(t, r.Run("carrier", "reload"), "Valid profiles: 2", "reloaded: added added; removed acme")
 	r.Check(events.WaitFinals(r.Ctx, sent))
 
 	for _, e := range events.Finals() {
@@ -78,4 +81,31 @@ func TestProfilesReloadWithoutLoss(t *testing.T) {
 	if n := untouched.Record().Connections; n != 1 {
 		t.Errorf("the untouched carrier saw %d connections", n)
 	}
+}
+
+func TestReloadTellsWhatEachNodeDid(t *testing.T) {
+	t.Parallel()
+	r := rig.ForTest(t)
+	carrier := r.Carrier(rig.Profile{Name: "acme"}, sim.Habits{})
+	wantWords(t, r.Run("carrier", "reload"), "No node is running")
+	r.Serve()
+	second := r.Serve()
+
+	r.Check(r.Gateway.WriteProfile(rig.Profile{Name: "acme", Address: carrier.Addr(), Password: "${ONLY_IN_THIS_SHELL}"}))
+	reload := exec.CommandContext(r.Ctx, r.Gateway.Binary, "carrier", "reload", "--config", r.Gateway.ConfigPath)
+	reload.Env = append(os.Environ(), "ONLY_IN_THIS_SHELL=secret")
+	out, err := reload.CombinedOutput()
+	if err == nil {
+		t.Error("the command succeeded although the nodes refused")
+	}
+	wantWords(t, string(out), "2 of 2 nodes did not reload", "refused", "acme.yaml:6: smpp.password", "ONLY_IN_THIS_SHELL")
+
+	r.Check(r.Gateway.WriteProfile(rig.Profile{Name: "acme", Address: carrier.Addr(), Extra: []string{"priority: 1"}}))
+	if out := r.Run("carrier", "reload"); strings.Count(out, "reloaded: changed acme") != 2 {
+		t.Errorf("want an answer from each node, got %s", out)
+	}
+
+	r.Check(syscall.Kill(second.PID(), syscall.SIGSTOP))
+	defer func() { r.Check(syscall.Kill(second.PID(), syscall.SIGCONT)) }()
+	wantWords(t, refusal(t, r, "carrier", "reload", "--wait", "100ms"), "did not answer within 100ms")
 }

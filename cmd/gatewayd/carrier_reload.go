@@ -2,16 +2,20 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"io"
+	"strings"
+	"time"
 
 	"gatewayd/internal/ops"
 	"gatewayd/routing"
 )
 
-type carrierReloadCmd struct{}
+type carrierReloadCmd struct {
+	Wait time.Duration `default:"10s" help:"How long to wait for the nodes' answers."`
+}
 
-func (carrierReloadCmd) Run(ctx context.Context, app *app) error {
+func (c *carrierReloadCmd) Run(ctx context.Context, app *app) error {
 	cfg, err := app.config()
 	if err != nil {
 		return err
@@ -24,10 +28,35 @@ func (carrierReloadCmd) Run(ctx context.Context, app *app) error {
 	if err != nil {
 		return err
 	}
-	nodes, err := ops.Reload(ctx, d)
+	if err := app.record(ctx, "reload", "profiles", fmt.Sprint(len(files.Profiles), " profiles")); err != nil {
+		return err
+	}
+	fmt.Fprintf(app.out, "Valid profiles: %d.\n", len(files.Profiles))
+	results, err := ops.Reload(ctx, d, c.Wait)
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(app.out, "Valid profiles: %d. Nodes that will reread theirs within a second: %d.\n", len(files.Profiles), nodes)
-	return errors.Join(err, app.record(ctx, "reload", "profiles", fmt.Sprint(len(files.Profiles), " profiles")))
+	if len(results) == 0 {
+		fmt.Fprintln(app.out, "No node is running. Each reads its profiles when it starts.")
+	}
+	return c.report(app.out, results)
+}
+
+// report prints the nodes that reloaded, and returns the others as an error.
+func (c *carrierReloadCmd) report(w io.Writer, results []ops.ReloadResult) error {
+	var failures []string
+	for _, r := range results {
+		switch {
+		case r.Answer == nil:
+			failures = append(failures, fmt.Sprintf("%s did not answer within %s. If it is still running, it reloads when it sees the order.", r.Node, c.Wait))
+		case r.Answer.Refused:
+			failures = append(failures, fmt.Sprintf("%s refused its files and keeps what it had:\n  %s", r.Node, strings.ReplaceAll(r.Answer.Detail, "\n", "\n  ")))
+		default:
+			fmt.Fprintf(w, "%s reloaded: %s.\n", r.Node, r.Answer.Detail)
+		}
+	}
+	if len(failures) > 0 {
+		return fmt.Errorf("%d of %d nodes did not reload:\n%s", len(failures), len(results), strings.Join(failures, "\n"))
+	}
+	return nil
 }

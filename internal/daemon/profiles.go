@@ -1,19 +1,21 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"log/slog"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"gatewayd/carriers"
+	"gatewayd/internal/cluster"
 	"gatewayd/internal/config"
 	"gatewayd/internal/db"
-	"gatewayd/internal/ops"
-	"gatewayd/internal/run"
 	"gatewayd/routing"
 )
 
@@ -26,14 +28,14 @@ type profiles struct {
 	current atomic.Pointer[routing.Files]
 	next    atomic.Pointer[routing.Files] // the last that were read; ahead of current while their queues are declared
 	invalid atomic.Bool                   // the last reload was refused
-	asked   run.Signal
-	orders  *db.Live[struct{}]
+	obeyed  int64                         // the last reload command
 
+	reloading  sync.Mutex
 	unreviewed sync.Map // carriers whose stored receipts have not met their present profile
 }
 
 func loadProfiles(cfg *config.Config) (*profiles, error) {
-	p := &profiles{cfg: cfg, asked: run.NewSignal()}
+	p := &profiles{cfg: cfg}
 	p.current.Store(new(routing.Files))
 	_, err := p.reload(func() {})
 	return p, err
@@ -54,61 +56,97 @@ func (p *profiles) byName(name string) *carriers.Profile {
 	return nil
 }
 
-// reload keeps each unchanged profile's own value, and names the new and changed ones. It calls
-// declare before it puts a new carrier in force.
-func (p *profiles) reload(declare func()) (changed []string, err error) {
+// changes is what a reload did.
+type changes struct{ added, changed, removed []string }
+
+func (c changes) String() string {
+	var said []string
+	for i, names := range [][]string{c.added, c.changed, c.removed} {
+		if len(names) > 0 {
+			said = append(said, [...]string{"added ", "changed ", "removed "}[i]+strings.Join(names, ", "))
+		}
+	}
+	return cmp.Or(strings.Join(said, "; "), "no profile changed")
+}
+
+// reload keeps each unchanged profile's own value. It calls declare before it puts a new carrier in force.
+func (p *profiles) reload(declare func()) (c changes, err error) {
+	p.reloading.Lock()
+	defer p.reloading.Unlock()
 	loaded, err := routing.LoadFiles(p.cfg)
 	if p.invalid.Store(err != nil); err != nil {
-		return nil, err
+		return c, err
 	}
 	for i, next := range loaded.Profiles {
-		if old := p.byName(next.Name); old != nil && old.Equal(next) {
+		switch old := p.byName(next.Name); {
+		case old == nil:
+			c.added = append(c.added, next.Name)
+		case old.Equal(next):
 			loaded.Profiles[i] = old
-		} else {
-			changed = append(changed, next.Name)
-			p.unreviewed.Store(next.Name, next)
+			continue
+		default:
+			c.changed = append(c.changed, next.Name)
+		}
+		p.unreviewed.Store(next.Name, next)
+	}
+	for _, old := range p.get() {
+		if !slices.ContainsFunc(loaded.Profiles, func(next *carriers.Profile) bool { return next.Name == old.Name }) {
+			c.removed = append(c.removed, old.Name)
 		}
 	}
 	p.next.Store(loaded)
-	if slices.ContainsFunc(changed, func(name string) bool { return p.byName(name) == nil }) {
+	if len(c.added) > 0 {
 		declare()
 	}
 	p.current.Store(loaded)
-	return changed, nil
+	return c, nil
 }
 
 // watch starts to notice the reload command.
-func (p *profiles) watch(ctx context.Context, d *db.DB) error {
-	p.orders = db.NewLive(d, ops.ReloadTopic, func(context.Context, *db.DB) (*struct{}, error) {
-		if p.orders.Get() != nil {
-			p.asked.Raise()
-		}
-		return new(struct{}), nil
-	})
-	return p.orders.Refresh(ctx)
+func (p *profiles) watch(ctx context.Context, d *db.DB) (err error) {
+	p.obeyed, err = cluster.LatestReload(ctx, d)
+	return err
 }
 
-// follow reloads on each signal and each command, and then wakes the reconciler.
-func (p *profiles) follow(ctx context.Context, signals <-chan os.Signal, declare func(context.Context) error, reconcile run.Signal) {
+// reloadProfiles logs the result, and wakes the reconciler.
+func (d *daemon) reloadProfiles(ctx context.Context) cluster.ReloadAnswer {
+	changes, err := d.profiles.reload(func() {
+		ctx, cancel := context.WithTimeout(ctx, declarePatience)
+		defer cancel()
+		_ = d.declare(ctx) // the regular declaration goes on trying, and logs what is wrong
+	})
+	if err != nil {
+		slog.ErrorContext(ctx, "profiles were not reloaded; the running ones stay in force", "err", err)
+		return cluster.ReloadAnswer{Refused: true, Detail: err.Error()}
+	}
+	files := d.profiles.current.Load()
+	slog.InfoContext(ctx, "profiles reloaded", "carriers", len(files.Profiles), "rules", len(files.Rules.List), "changes", changes.String())
+	d.binds.wake.Raise()
+	return cluster.ReloadAnswer{Detail: fmt.Sprintf("%s (carriers: %d, routing rules: %d)", changes, len(files.Profiles), len(files.Rules.List))}
+}
+
+func (d *daemon) reloadOnSignals(ctx context.Context, signals <-chan os.Signal) {
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-signals:
-		case <-p.asked:
+			d.reloadProfiles(ctx)
 		}
-		changed, err := p.reload(func() {
-			ctx, cancel := context.WithTimeout(ctx, declarePatience)
-			defer cancel()
-			_ = declare(ctx) // the regular declaration goes on trying, and logs what is wrong
-		})
-		if err != nil {
-			slog.ErrorContext(ctx, "profiles were not reloaded; the running ones stay in force", "err", err)
-			continue
-		}
-		slog.InfoContext(ctx, "profiles reloaded", "carriers", len(p.get()), "rules", len(p.current.Load().Rules.List), "new_or_changed", changed)
-		reconcile.Raise()
 	}
+}
+
+// obeyReloadCommand reloads if the command has been run since it last did, and tells it the result.
+func (d *daemon) obeyReloadCommand(ctx context.Context) error {
+	order, err := cluster.LatestReload(ctx, d.db)
+	if err != nil || order == d.profiles.obeyed {
+		return err
+	}
+	if err := d.node.AnswerReload(ctx, d.db, order, d.reloadProfiles(ctx)); err != nil {
+		return err
+	}
+	d.profiles.obeyed = order
+	return nil
 }
 
 // reviewReceipts has the stored receipts of each new or changed carrier read again, once routing

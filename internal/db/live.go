@@ -13,6 +13,15 @@ func Bump(ctx context.Context, tx *Tx, topic string) error {
 		ON CONFLICT (topic) DO UPDATE SET revision = revisions.revision + 1`, topic)
 }
 
+// Revision counts the times that topic has been bumped.
+func Revision(ctx context.Context, r Runner, topic string) (int64, error) {
+	revision, err := Column[int64](ctx, r, `SELECT coalesce(max(revision), 0) FROM revisions WHERE topic = $1`, topic)
+	if err != nil {
+		return 0, err
+	}
+	return revision[0], nil
+}
+
 // Live is an immutable value read from the database and swapped whole when its topic is bumped.
 type Live[T any] struct {
 	db    *DB
@@ -36,9 +45,8 @@ func (l *Live[T]) Get() *T { return l.value.Load() }
 func (l *Live[T]) Refresh(ctx context.Context) error {
 	l.refreshing.Lock()
 	defer l.refreshing.Unlock()
-	revision, err := Column[int64](ctx, l.db,
-		`SELECT coalesce(max(revision), 0) FROM revisions WHERE topic = $1`, l.topic)
-	if err != nil || (revision[0] == l.revision && l.Get() != nil) {
+	revision, err := Revision(ctx, l.db, l.topic)
+	if err != nil || (revision == l.revision && l.Get() != nil) {
 		return err
 	}
 	value, err := l.load(ctx, l.db)
@@ -46,6 +54,6 @@ func (l *Live[T]) Refresh(ctx context.Context) error {
 		return err
 	}
 	l.value.Store(value)
-	l.revision = revision[0]
+	l.revision = revision
 	return nil
 }

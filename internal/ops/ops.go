@@ -6,23 +6,11 @@ import (
 	"context"
 	"time"
 
-	"gatewayd/internal/cluster"
 	"gatewayd/internal/db"
 	"gatewayd/internal/due"
 	"gatewayd/internal/intake"
 	"gatewayd/internal/message"
 )
-
-// ReloadTopic is bumped to make every node reread its profiles.
-const ReloadTopic = "profiles"
-
-// Reload orders that, and says how many nodes there are to obey.
-func Reload(ctx context.Context, d *db.DB) (nodes int, err error) {
-	if err := d.Tx(ctx, func(tx *db.Tx) error { return db.Bump(ctx, tx, ReloadTopic) }); err != nil {
-		return 0, err
-	}
-	return cluster.Running(ctx, d)
-}
 
 // Send hands the daemons one request of an account.
 func Send(ctx context.Context, d *db.DB, accountName string, class message.Class, body []byte) error {
