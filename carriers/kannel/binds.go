@@ -2,6 +2,7 @@ package kannel
 
 import (
 	"cmp"
+	"math"
 	"net"
 	"net/netip"
 	"slices"
@@ -157,12 +158,16 @@ func (d *draft) translateRate(senders []bind) {
 	if total == 0 {
 		return
 	}
-	whole := max(1, int(total+1e-9))
-	d.set("rate", strconv.Itoa(whole))
+	total, _ = strconv.ParseFloat(strconv.FormatFloat(total, 'g', 9, 64), 64) // so that ten times 0.1 is 1
+	rate := total
+	if rate > 1 {
+		rate = math.Floor(rate)
+	}
+	d.set("rate", carriers.Rate(rate).String())
 	switch {
 	case unlimited:
-		d.note("only some of its groups have a throughput: rate is their sum, %d, for all binds", whole)
-	case float64(whole) != total:
-		d.note("throughput adds up to %g a second, and rate must be whole: it is %d", total, whole)
+		d.note("only some of its groups have a throughput: rate is their sum, %g, for all binds", rate)
+	case rate != total:
+		d.note("throughput adds up to %g a second, and a rate above 1 must be whole: it is %g", total, rate)
 	}
 }

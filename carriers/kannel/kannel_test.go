@@ -115,10 +115,12 @@ func TestNamesAreSafeAndDistinct(t *testing.T) {
 	}
 }
 
-func TestEachConnectionKeepsItsHostAndPort(t *testing.T) {
+func TestEachConnectionKeepsItsHostPortAndThroughput(t *testing.T) {
 	for conf, want := range map[string]string{
 		smallConf + "our-port = 4001\n":                                     "\n  local_port: 4001\n",
 		smallConf + "our-port = 4001\ninstances = 3\n":                      "binds: 3\n  per_bind:\n    - {local_port: 4001}\n  r",
+		smallConf + "throughput = 0.1\ninstances = 3\n":                     "\nrate: 0.3\n",
+		smallConf + "throughput = 2.5\n":                                    "\nrate: 2\n",
 		smallConf + "receive-port = 2\n":                                    `- {address: "a.example.net:2"}`,
 		smallConf + strings.Replace(smallConf, "a.example", "b.example", 1): "- {}\n    - {address: \"b.example.net:1\"}",
 	} {
