@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"gatewayd/internal/campaign"
+	"gatewayd/internal/db/dbtest"
 	"gatewayd/internal/message"
 	"gatewayd/internal/money"
 	"gatewayd/internal/rig"
@@ -141,4 +142,36 @@ func TestCampaignOutlivesItsNodeAndItsFile(t *testing.T) {
 	c.node.Kill()
 	c.Check(c.node.Start(c.Ctx))
 	c.checkOnce(rows, c.awaitEnd().Funnel)
+}
+
+func TestCampaignWarnsPausesAndCountsALateCharge(t *testing.T) {
+	t.Parallel()
+	r := rig.ForTest(t)
+	carrier := r.Carrier(rig.Profile{Name: "acme", Countries: []string{"ID"}, Extra: []string{"receipts: {timeout: 300ms}"}}, sim.Habits{LoseReceipts: 1})
+	write := func(name, content string) string {
+		file, err := r.Gateway.WriteFile(name, content)
+		r.Check(err)
+		return file
+	}
+	events := r.Account(rig.Account{Name: "shop", Price: campaignPrice, Credit: money.Unit})
+	r.Run("rates", "import", "--account=shop", write("prices.csv", "country,price,failed_price\nID,0.05,0.02\n"))
+	r.Run("template", "add", "--account=shop", "--approve", write("sale.yaml", "name: sale\ntext: The sale is on.\n"))
+	file := write("recipients.csv", "phone\n5511987654321\n6.28E+12\n6281234567890\n")
+	add := []string{"campaign", "add", "spring", file, "--account=shop", "--template=sale", "--from=Shop"}
+	wantWords(t, refusal(t, r, append(add, "--dry-run")...), "real run would be refused", "--skip-bad-rows")
+	wantWords(t, r.Run(append(add, "--dry-run", "--skip-bad-rows")...), "scientific notation", "would pause")
+
+	r.Run(append(add, "--skip-bad-rows")...)
+	r.Serve()
+	awaitOutput(r, "paused: no_route: no carrier covers BR", "campaign", "show", "spring")
+	r.Run("campaign", "resume", "spring", "--skip-uncovered")
+	awaitOutput(r, `"charged": "0.02"`, "campaign", "show", "spring", "--json")
+
+	d := dbtest.At(t, r.Gateway.Postgres)
+	r.Check(d.Run(r.Ctx, `UPDATE campaign_batches SET look_at = now() + interval '30 days'`)) // as for an old message
+	carrier.SendReceipt(carrier.Record().Submits[0], "DELIVRD", "000")
+	_, err := events.WaitFor(r.Ctx, func(e rig.Event) bool { return e.State == "delivered" })
+	r.Check(err)
+	r.Check(d.Run(r.Ctx, `UPDATE due SET due_at = now() WHERE kind = 'adjusted'`)) // the minute is over
+	awaitOutput(r, `"charged": "0.05"`, "campaign", "show", "spring", "--json")
 }

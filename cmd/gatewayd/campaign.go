@@ -82,6 +82,9 @@ func printCampaign(w io.Writer, c *campaign.Campaign) {
 	if c.Rate > 0 {
 		fmt.Fprintf(w, "Rate\t%v a second\n", c.Rate)
 	}
+	if c.SkipUncovered {
+		fmt.Fprintln(w, "Uncovered rows\tare rejected, however many")
+	}
 	if c.Cron != "" {
 		fmt.Fprintf(w, "Schedule\t%s in %s\n", c.Cron, c.Zone)
 	}
@@ -147,7 +150,10 @@ func (c campaignControl) order(ctx context.Context, app *app, do func(context.Co
 
 type (
 	campaignPauseCmd  struct{ campaignControl }
-	campaignResumeCmd struct{ campaignControl }
+	campaignResumeCmd struct {
+		campaignControl
+		SkipUncovered bool `help:"From now on, reject rows without a price or carrier instead of pausing."`
+	}
 	campaignCancelCmd struct{ campaignControl }
 )
 
@@ -156,6 +162,9 @@ func (c *campaignPauseCmd) Run(ctx context.Context, app *app) error {
 }
 
 func (c *campaignResumeCmd) Run(ctx context.Context, app *app) error {
+	if c.SkipUncovered {
+		return c.order(ctx, app, ops.ResumeCampaignSkipping)
+	}
 	return c.order(ctx, app, ops.ResumeCampaign)
 }
 

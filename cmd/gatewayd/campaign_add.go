@@ -46,6 +46,8 @@ type campaignAddCmd struct {
 	Worksheet   string            `placeholder:"NAME" help:"The worksheet, if several have such a table."`
 	SkipBadRows bool              `help:"Send to the good rows although there are bad ones."`
 
+	SkipUncovered bool `help:"Reject rows without a price or carrier, however many, instead of pausing."`
+
 	DryRun bool   `help:"Show samples, bad rows and cost, and start nothing."`
 	TestTo string `placeholder:"NUMBER" help:"Do a dry run, and send its first sample to this number."`
 }
@@ -91,7 +93,7 @@ func (c *campaignAddCmd) load(ctx context.Context, d *db.DB, a *account.Account)
 	defer file.Close()
 	return campaign.Load(ctx, d, a, c.Name, campaign.Plan{
 		Template: c.Template, Language: c.Language, Version: c.TemplateVersion, Class: c.Class, From: c.From,
-		ValidFor: c.ValidFor, Params: c.Params, Rate: c.Rate, At: at, Cron: c.Cron, Zone: c.Zone,
+		ValidFor: c.ValidFor, Params: c.Params, Rate: c.Rate, At: at, Cron: c.Cron, Zone: c.Zone, SkipUncovered: c.SkipUncovered,
 	}, campaign.Source{Reader: file, Country: c.Country, Columns: c.Columns, Worksheet: c.Worksheet, Progress: rowProgress("Read")})
 }
 
@@ -150,8 +152,14 @@ func (c *campaignAddCmd) dryRun(ctx context.Context, app *app, a *account.Accoun
 	if err != nil {
 		return err
 	}
-	if err := c.printPreview(app, draft, p); err != nil || c.TestTo == "" {
+	if err := c.printPreview(app, draft, p); err != nil {
 		return err
+	}
+	if refusal := draft.Refusal(c.SkipBadRows); refusal != nil {
+		return fmt.Errorf("nothing is sent, and the real run would be refused, since %w", refusal)
+	}
+	if c.TestTo == "" {
+		return nil
 	}
 	if len(p.Samples) == 0 {
 		return errors.New("no row would be sent, so there is no sample for --test-to")
@@ -184,6 +192,9 @@ func (c *campaignAddCmd) printPreview(app *app, draft *campaign.Draft, p *campai
 		printFindings(w, draft)
 		if refused := p.Refused.Err(); refused != nil {
 			fmt.Fprintf(w, "\nRows that the gateway would reject:\n%v\n", refused)
+		}
+		if p.WouldPause {
+			fmt.Fprintln(w, "\nThe campaign would pause: many rows have no price or carrier. Mend that, or reject them with --skip-uncovered.")
 		}
 		fmt.Fprintln(w, "\nTO\tSEGMENTS\tTEXT")
 		for _, s := range p.Samples {

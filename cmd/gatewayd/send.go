@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -90,7 +89,7 @@ func (c *sendCmd) follow(ctx context.Context, app *app, d *db.DB, a *account.Acc
 	if err != nil {
 		return nil, err
 	}
-	var shown []ops.Step
+	printer := stepPrinter{out: app.out}
 	for until := time.Now().Add(c.Wait); time.Now().Before(until) && (h == nil || !h.State.Final()) && run.Sleep(ctx, 100*time.Millisecond); {
 		id, err := intake.Find(ctx, d, a.ID, c.ID)
 		if err != nil {
@@ -103,13 +102,13 @@ func (c *sendCmd) follow(ctx context.Context, app *app, d *db.DB, a *account.Acc
 		} else if c.JSON {
 			continue
 		}
-		if shown == nil {
+		if printer.shown == nil {
 			fmt.Fprintf(app.out, "Message %s\n", id)
 		}
-		printSteps(app.out, slices.DeleteFunc(slices.Clone(h.Steps), func(s ops.Step) bool {
-			return slices.ContainsFunc(shown, func(old ops.Step) bool { return old.What == s.What && old.At.Equal(s.At) })
-		}))
-		shown = h.Steps
+		printer.printSettled(h.Steps, time.Now())
+	}
+	if h != nil && !c.JSON {
+		printer.print(h.Steps)
 	}
 	return h, nil
 }

@@ -13,23 +13,31 @@ import (
 )
 
 type traceCmd struct {
-	Query   string `arg:"" help:"A message id, request id, carrier's id or phone number."`
+	Query   string `arg:"" help:"A message id, request id, carrier's id or phone number, international or as dialled in an account's country."`
 	Account string `help:"Look only at this account's messages."`
 	JSON    bool   `help:"Print JSON."`
 }
 
-const traceCandidates = 20
+const (
+	traceCandidates = 20
+	headingTime     = "2006-01-02 15:04:05 MST"
+	stepTime        = "2006-01-02 15:04:05.000"
+)
 
 func (c *traceCmd) Run(ctx context.Context, app *app) error {
 	d, err := app.database(ctx)
 	if err != nil {
 		return err
 	}
-	ids, err := ops.Find(ctx, d, c.Query, traceCandidates)
+	accounts, err := account.LoadDirectory(ctx, d)
 	if err != nil {
 		return err
 	}
-	accounts, err := account.LoadDirectory(ctx, d)
+	dialling := accounts.All()
+	if a := accounts.ByName(c.Account); a != nil {
+		dialling = []*account.Account{a}
+	}
+	ids, err := ops.Find(ctx, d, c.Query, dialling, traceCandidates)
 	if err != nil {
 		return err
 	}
@@ -46,7 +54,7 @@ func (c *traceCmd) Run(ctx context.Context, app *app) error {
 		return fmt.Errorf("no message has the id, request id, carrier's id or number %q", c.Query)
 	}
 	for _, other := range found[1:] {
-		fmt.Fprintf(os.Stderr, "Also fits: %s (%s, %s, %s)\n", other.ID, other.Account, other.ID.Time().Format("2006-01-02 15:04:05"), other.State)
+		fmt.Fprintf(os.Stderr, "Also fits: %s (%s, to %s, %s, %s)\n", other.ID, other.Account, other.To, other.ID.Time().Format("2006-01-02 15:04:05"), other.State)
 	}
 	if c.JSON {
 		return app.printJSON(found[0])
@@ -62,7 +70,10 @@ func printHeading(w io.Writer, h *ops.History) {
 	if h.Carrier != "" {
 		fmt.Fprintf(w, "  through %s: %s\n", h.Carrier, h.Route)
 	}
-	fmt.Fprintf(w, "  valid until %s\n", h.ExpiresAt.Format("2006-01-02 15:04:05 MST"))
+	if !h.SendAt.IsZero() {
+		fmt.Fprintf(w, "  send at %s\n", h.SendAt.UTC().Format(headingTime))
+	}
+	fmt.Fprintf(w, "  valid until %s\n", h.ExpiresAt.UTC().Format(headingTime))
 	if len(h.Parts) > 1 {
 		fmt.Fprintf(w, "  parts: %s\n", strings.Join(h.Parts, ", "))
 	}
@@ -70,6 +81,6 @@ func printHeading(w io.Writer, h *ops.History) {
 
 func printSteps(w io.Writer, steps []ops.Step) {
 	for _, s := range steps {
-		fmt.Fprintf(w, "%s  %-16s %s\n", s.At.UTC().Format("2006-01-02 15:04:05.000"), s.What, s.Detail)
+		fmt.Fprintf(w, "%s  %-16s %s\n", s.At.UTC().Format(stepTime), s.What, s.Detail)
 	}
 }

@@ -2,11 +2,13 @@ package campaign
 
 import (
 	"errors"
+	"fmt"
 	"reflect"
 	"strings"
 	"time"
 
 	"gatewayd/internal/db"
+	"gatewayd/internal/lifecycle"
 	"gatewayd/internal/message"
 	"gatewayd/internal/money"
 	"gatewayd/internal/policy"
@@ -115,6 +117,26 @@ func pausesWithoutFunds(s *shop) {
 	s.expect(s.drain(message.Delivered), Finished, Funnel{Read: 30, Submitted: 30, Delivered: 30})
 }
 
+func countsALateCharge(s *shop) {
+	s.credit(2)
+	s.start(Plan{}, numbered(1))
+	s.advance()
+	s.exec(fmt.Sprintf(`UPDATE messages SET state = 'undelivered', reason = 'barred', attempt = 1, segments = 2, carrier_segments = 2,
+		parts = 'FQ', charged = %d WHERE account_id = $1`, cent)) // one part has failed, and the other is in doubt
+	want := Funnel{Read: 1, Submitted: 1, Failed: ByReason{"barred": 1}, Charged: cent}
+	s.expect(s.advance(), Finished, want)
+
+	id := message.ID(s.count(`SELECT id FROM messages WHERE account_id = $1`))
+	s.must(s.nodes[0].Life.Change(s.ctx, []message.ID{id}, func(b *lifecycle.Batch, m *message.Message) {
+		b.Received(m, message.Report{Part: 2, State: message.Delivered})
+	}))
+	want.Charged = 2 * cent
+	s.expect(s.advance(), Finished, want)
+	if s.count(`SELECT count(*) FROM campaign_batches JOIN campaigns c ON c.id = campaign_id WHERE account_id = $1`) != 0 {
+		s.Error("a message that can no longer change is still looked at")
+	}
+}
+
 func waitsForQuota(s *shop) {
 	s.credit(100)
 	s.must(policy.Apply(s.ctx, s.db, s.account.ID, "policy.yaml", "daily_quota: 4"))
@@ -131,7 +153,7 @@ func previewSendsNothing(s *shop) {
 	s.must(err)
 	p, err := draft.Preview(s.ctx, s.nodes[0].Intake, nil)
 	s.must(err)
-	if p.Messages != 10 || p.Cost != 10*cent || !reflect.DeepEqual(p.Rejected, messyReasons) || p.Samples[1].Text != "Hello Ann 1" {
+	if p.Messages != 10 || p.WouldPause || p.Cost != 10*cent || !reflect.DeepEqual(p.Rejected, messyReasons) || p.Samples[1].Text != "Hello Ann 1" {
 		s.Errorf("the preview is %+v", p)
 	}
 	err = s.db.Tx(s.ctx, func(tx *db.Tx) error { return draft.Start(s.ctx, tx, false) })

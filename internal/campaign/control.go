@@ -30,6 +30,14 @@ func Resume(ctx context.Context, tx *db.Tx, name string) error {
 	})
 }
 
+// SkipUncovered has a campaign reject its rows without a price or carrier from now on, however many.
+func SkipUncovered(ctx context.Context, tx *db.Tx, name string) error {
+	return control(ctx, tx, name, func(c *Campaign, _ time.Time) error {
+		c.SkipUncovered = true
+		return tx.Run(ctx, `UPDATE campaigns SET plan = $2 WHERE id = $1`, c.ID, asJSON{c.Plan})
+	})
+}
+
 // Cancel ends a campaign for good, and withdraws those of its messages that no carrier has.
 func Cancel(ctx context.Context, tx *db.Tx, life *lifecycle.Lifecycle, name string) error {
 	return control(ctx, tx, name, func(c *Campaign, now time.Time) error {

@@ -156,12 +156,20 @@ func (d *Draft) markRepeats(ctx context.Context, conn *sql.Conn) error {
 	return err
 }
 
+// Refusal is why Start would refuse the file, or nil.
+func (d *Draft) Refusal(skipBadRows bool) error {
+	if d.File.Usable == 0 {
+		return errors.New("no row is usable")
+	} else if d.BadRows.Err() != nil && !skipBadRows {
+		return errors.New("the file has bad rows: mend them, or leave them out with --skip-bad-rows")
+	}
+	return nil
+}
+
 // Start makes the draft a campaign that the nodes will run. Unless told to skip bad rows, it refuses a file with any.
 func (d *Draft) Start(ctx context.Context, tx *db.Tx, skipBadRows bool) (err error) {
-	if bad := d.BadRows.Err(); d.File.Usable == 0 {
-		return fmt.Errorf("no row is usable, so nothing is sent:\n%w", bad)
-	} else if bad != nil && !skipBadRows {
-		return fmt.Errorf("the file has bad rows, so nothing is sent: mend them, or leave them out with --skip-bad-rows\n%w", bad)
+	if refusal := d.Refusal(skipBadRows); refusal != nil {
+		return fmt.Errorf("nothing is sent, since %w\n%w", refusal, d.BadRows.Err())
 	}
 	if d.NextAt, err = d.nextRun(time.Now()); err != nil {
 		return err

@@ -53,6 +53,7 @@ func TestOnTwoNodes(t *testing.T) {
 	for name, test := range map[string]func(*shop){
 		"once": eachNumberOnce, "controls": pauseResumeCancel, "rate": rateHolds, "cron": runsOnASchedule, "funds": pausesWithoutFunds,
 		"quota": waitsForQuota, "preview": previewSendsNothing, "refusals": refusals,
+		"unpriced": pausesWithoutPrices, "unrouted": pausesWhenACarrierGoes, "gap": pausesAtALongGap, "late": countsALateCharge,
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := s
@@ -60,9 +61,9 @@ func TestOnTwoNodes(t *testing.T) {
 			s.account.Billing, s.account.Currency, s.account.DefaultFrom = account.Prepaid, "USD", "Shop"
 			s.must(account.Add(s.ctx, s.db, s.account, billing.OpenBalance))
 			s.must(template.Add(s.ctx, s.db, s.account.ID, saleTemplate(t)))
-			prices := billing.Import{Sheet: billing.SheetID{Kind: billing.AccountPrices, Name: name}, Format: billing.FileFormat{Zone: time.UTC}}
-			_, err := billing.ImportRates(s.ctx, s.db, strings.NewReader("country,price\n*,0.01\n"), prices)
-			s.must(err)
+			if name != "unpriced" {
+				s.importPrices()
+			}
 			test(&s)
 		})
 	}
@@ -81,6 +82,12 @@ func (s *shop) must(err error) {
 	if err != nil {
 		s.Fatal(err)
 	}
+}
+
+func (s *shop) importPrices() {
+	prices := billing.Import{Sheet: billing.SheetID{Kind: billing.AccountPrices, Name: s.account.Name}, Format: billing.FileFormat{Zone: time.UTC}}
+	_, err := billing.ImportRates(s.ctx, s.db, strings.NewReader("country,price\n*,0.01\n"), prices)
+	s.must(err)
 }
 
 func (s *shop) credit(cents int) {

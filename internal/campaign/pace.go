@@ -22,6 +22,8 @@ type progress struct {
 	// Taken counts the messages that stopped waiting, each fading over leadTime, as of TakenAt.
 	Taken   float64   `json:"taken"`
 	TakenAt time.Time `json:"taken_at"`
+	// Strays are the positions, within one chunk, of uncovered rows that were found to be few.
+	Strays []int `json:"strays,omitempty"`
 }
 
 func (p *progress) lately(now time.Time) float64 {

@@ -33,6 +33,8 @@ type Plan struct {
 	Zone     string        `json:"zone,omitzero"`
 
 	Params map[string]string `json:"params,omitzero"`
+	// SkipUncovered rejects the rows that have no price or carrier, however many they are.
+	SkipUncovered bool `json:"skip_uncovered,omitzero"`
 }
 
 func (p *Plan) check(a *account.Account, now time.Time) error {

@@ -37,8 +37,8 @@ func TestLeadFollowsTheCarriers(t *testing.T) {
 
 func TestLostTimeIsNoBurst(t *testing.T) {
 	now := time.Now()
-	c := &Campaign{Plan: Plan{Rate: 10}}
-	c.begin(now)
+	c := &Campaign{State: Scheduled, Plan: Plan{Rate: 10}}
+	c.beginIfDue(now)
 	if room := c.room(now.Add(time.Hour)); room != 5 {
 		t.Errorf("after an hour's pause there is room for %d", room)
 	}

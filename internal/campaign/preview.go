@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -20,14 +19,15 @@ const samplesShown = 5
 
 // Preview is what one run would send, by the prices, rules and lists in force now.
 type Preview struct {
-	Messages int            `json:"messages"`
-	Segments int            `json:"segments"`
-	Cost     money.Amount   `json:"cost"`
-	Currency string         `json:"currency"`
-	Rejected ByReason       `json:"rejected,omitempty"`
-	Samples  []Sample       `json:"samples"`
-	StartsAt time.Time      `json:"starts_at"`
-	Refused  sheet.Problems `json:"-"` // the rows that intake would reject
+	Messages   int            `json:"messages"`
+	Segments   int            `json:"segments"`
+	Cost       money.Amount   `json:"cost"`
+	Currency   string         `json:"currency"`
+	Rejected   ByReason       `json:"rejected,omitempty"`
+	Samples    []Sample       `json:"samples"`
+	StartsAt   time.Time      `json:"starts_at"`
+	WouldPause bool           `json:"would_pause"` // at rows without a price or carrier
+	Refused    sheet.Problems `json:"-"`           // the rows that intake would reject
 }
 
 // Sample is one of the first messages.
@@ -43,28 +43,20 @@ type Sample struct {
 // Preview quotes every recipient, and sends nothing. progress may be nil.
 func (d *Draft) Preview(ctx context.Context, quotes *intake.Service, progress func(rows int)) (p *Preview, err error) {
 	p = &Preview{Currency: d.account.Currency, Rejected: maps.Clone(d.File.Skipped), Samples: []Sample{}}
-	for position := 0; position < d.File.Usable; position += chunkRows {
-		recipients, err := d.recipientsFrom(ctx, d.db, position)
+	chunks := make([]coverage, (d.File.Usable+chunkRows-1)/chunkRows)
+	for chunk := range chunks {
+		err := d.quoteChunk(ctx, d.db, quotes, d.account, chunk, func(r recipient, m *message.Message) {
+			chunks[chunk].count(m)
+			p.add(r, m)
+		})
 		if err != nil {
 			return nil, err
 		}
-		for some := range slices.Chunk(recipients, batchSize) {
-			submission, err := d.submission(d.account, some)
-			if err != nil {
-				return nil, err
-			}
-			results, err := quotes.Quote(ctx, submission)
-			if err != nil {
-				return nil, err
-			}
-			for i, result := range results {
-				p.add(some[i], result.Message)
-			}
-		}
 		if progress != nil {
-			progress(position)
+			progress(chunk * chunkRows)
 		}
 	}
+	p.WouldPause = !d.SkipUncovered && d.File.lacksCoverage(chunks)
 	p.StartsAt, err = d.nextRun(time.Now())
 	return p, err
 }

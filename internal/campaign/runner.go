@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"strings"
 	"time"
 
 	"gatewayd/internal/db"
@@ -59,6 +60,8 @@ type obstacle struct {
 	before int // the messages ahead of it
 	why    string
 	passes bool // by itself
+	// uncovered is the row, if all that it lacks is a price or a carrier. That may be the row's own fault.
+	uncovered *recipient
 }
 
 func (o *obstacle) Error() string { return o.why }
@@ -73,9 +76,7 @@ var obstacles = map[message.Reason]bool{
 func (r *Runner) feed(ctx context.Context, name string, limit int) (more bool, err error) {
 	err = r.change(ctx, name, func(ctx context.Context, tx *db.Tx, c *Campaign, now time.Time) (err error) {
 		more = false
-		if c.State == Scheduled && !c.NextAt.After(now) {
-			c.begin(now)
-		}
+		c.beginIfDue(now)
 		if c.State != Running || c.NextAt.After(now) {
 			return nil
 		}
@@ -96,6 +97,10 @@ func (r *Runner) feed(ctx context.Context, name string, limit int) (more bool, e
 		return more, err
 	case o.before > 0:
 		return r.feed(ctx, name, o.before)
+	case o.uncovered != nil:
+		if excused, err := r.excuseStrays(ctx, name, o); excused || err != nil {
+			return excused, err
+		}
 	}
 	return false, r.change(ctx, name, func(ctx context.Context, _ *db.Tx, c *Campaign, now time.Time) error {
 		c.stopAt(ctx, o, now)
@@ -109,7 +114,10 @@ func (r *Runner) change(ctx context.Context, name string, apply func(context.Con
 	})
 }
 
-func (c *Campaign) begin(now time.Time) {
+func (c *Campaign) beginIfDue(now time.Time) {
+	if c.State != Scheduled || c.NextAt.After(now) {
+		return
+	}
 	c.State, c.NextAt = Running, time.Time{}
 	c.Run, c.progress = Run{Number: c.Number + 1, StartedAt: now}, progress{Spent: now.Add(-c.timeFor(1))}
 	for reason, n := range c.File.Skipped {
@@ -130,9 +138,7 @@ func (c *Campaign) endIfSent(now time.Time) (err error) {
 }
 
 func (c *Campaign) stopAt(ctx context.Context, o *obstacle, now time.Time) {
-	if c.State == Scheduled && !c.NextAt.After(now) { // its beginning was undone with the batch
-		c.begin(now)
-	}
+	c.beginIfDue(now) // its beginning may have been undone with the batch
 	if c.State != Running {
 		return
 	}
@@ -172,14 +178,26 @@ func (r *Runner) submitNext(ctx context.Context, tx *db.Tx, c *Campaign, n int, 
 			continue
 		}
 		m := result.Message
-		if passes, found := obstacles[m.Reason]; found {
-			return &obstacle{i, fmt.Sprintf("%s: %s", m.Reason, m.Detail), passes}
+		if o := c.obstacleAt(recipients[i], m); o != nil {
+			o.before = i
+			return o
 		}
 		c.Funnel.count(&m.Progress)
-		b.keepIfOpen(m.ID, &m.Progress, now)
+		b.keepIfOpen(m.ID, &m.Progress)
 	}
 	c.progress.Spent = c.progress.Spent.Add(c.timeFor(len(b.messages)))
 	return b.insert(ctx, tx, c.ID, now)
+}
+
+// obstacleAt is nil if the row's message may stand.
+func (c *Campaign) obstacleAt(row recipient, m *message.Message) *obstacle {
+	if passes, found := obstacles[m.Reason]; found {
+		return &obstacle{why: fmt.Sprintf("%s: %s", m.Reason, m.Detail), passes: passes}
+	}
+	if uncovered(m.Reason) && !c.mayReject(row) { // the detail has a line for each carrier
+		return &obstacle{why: fmt.Sprintf("%s: %s", m.Reason, strings.ReplaceAll(m.Detail, "\n", "; ")), uncovered: new(row)}
+	}
+	return nil
 }
 
 func (r *Runner) submit(ctx context.Context, tx *db.Tx, c *Campaign, recipients []recipient) ([]intake.Result, error) {

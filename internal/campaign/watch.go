@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/lib/pq"
@@ -14,9 +15,6 @@ import (
 )
 
 const (
-	// lateReceipts is how long the funnel follows a final state that a receipt may still correct.
-	lateReceipts = 7 * db.Day
-
 	// What one look takes: a bounded share of what is due, or all that a cancel must withdraw.
 	dueBatches     = `look_at <= now() ORDER BY look_at LIMIT 60`
 	waitingBatches = `(counted->>'waiting')::int > 0`
@@ -31,8 +29,10 @@ type batch struct {
 	counted  Funnel
 }
 
-func (b *batch) keepIfOpen(id message.ID, p *message.Progress, now time.Time) {
-	if !p.State.Final() || p.State.Correctable() && now.Sub(id.Time()) < lateReceipts {
+// keepIfOpen keeps a message for as long as a receipt may change its state or its charge. One that
+// has failed for good still owes for each further part that proves to have reached the carrier.
+func (b *batch) keepIfOpen(id message.ID, p *message.Progress) {
+	if !p.State.Final() || p.State.Correctable() || p.State != message.Delivered && p.Parts.Count(message.Open) > 0 {
 		b.messages = append(b.messages, int64(id))
 		b.counted.count(p)
 	}
@@ -79,6 +79,27 @@ func (r *Runner) lookAtAll(ctx context.Context) error {
 	return err
 }
 
+// LookSoon makes the next look due at the batches that may hold the messages. It reads all batches,
+// so d should have no time limit.
+func LookSoon(ctx context.Context, d *db.DB, ids []message.ID) error {
+	batches, err := db.Column[int64](ctx, d, `
+		SELECT id FROM campaign_batches -- one of the ids lies between the first message and the last
+		WHERE width_bucket(messages[1] - 1, $1::int8[]) < width_bucket(messages[cardinality(messages)], $1::int8[])`,
+		db.IDs(slices.Sorted(slices.Values(ids))))
+	if err != nil || len(batches) == 0 {
+		return err
+	}
+	return d.Tx(ctx, func(tx *db.Tx) error {
+		err := tx.Run(ctx, `
+			SELECT FROM campaigns WHERE id IN (SELECT campaign_id FROM campaign_batches WHERE id = ANY($1::int8[]))
+			ORDER BY id FOR NO KEY UPDATE`, db.IDs(batches))
+		if err != nil {
+			return err
+		}
+		return tx.Run(ctx, `UPDATE campaign_batches SET look_at = least(look_at, now()) WHERE id = ANY($1::int8[])`, db.IDs(batches))
+	})
+}
+
 // look brings the funnels up to date with some batches. In a cancelled campaign it first withdraws
 // what waits, which includes a message that a carrier has handed back since.
 func (c *Campaign) look(ctx context.Context, tx *db.Tx, life *lifecycle.Lifecycle, which string, now time.Time) error {
@@ -113,13 +134,13 @@ func (b *batch) recount(ctx context.Context, tx *db.Tx, now time.Time) (differen
 	var found Funnel
 	var left batch
 	err = tx.Each(ctx, `
-		SELECT id, state, reason, attempt, charged FROM messages WHERE id = ANY($1::int8[]) AND id BETWEEN $2 AND $3 ORDER BY id`,
+		SELECT id, state, reason, attempt, parts, charged FROM messages WHERE id = ANY($1::int8[]) AND id BETWEEN $2 AND $3 ORDER BY id`,
 		func(rows *sql.Rows) error {
 			var id message.ID
 			var p message.Progress
-			err := rows.Scan(&id, &p.State, &p.Reason, &p.Attempt, &p.Charged)
+			err := rows.Scan(&id, &p.State, &p.Reason, &p.Attempt, &p.Parts, &p.Charged)
 			found.count(&p)
-			left.keepIfOpen(id, &p, now)
+			left.keepIfOpen(id, &p)
 			return err
 		}, db.IDs(b.messages), b.messages[0], b.messages[len(b.messages)-1])
 	if err != nil {

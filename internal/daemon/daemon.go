@@ -141,6 +141,7 @@ func (d *daemon) start(ctx context.Context, name string) error {
 	d.receipts, d.inbound = receipts.New(d.life), inbound.New(d.life)
 	publisher := &events.Publisher{Broker: d.broker, Accounts: d.life.Accounts, DB: d.db}
 	d.life.Due.HandleInBulk(events.Kind, publisher.Publish, func(string) bool { return true })
+	d.life.Due.Handle(lifecycle.Adjusted, d.recountCampaigns)
 	d.startWebhooks()
 	d.fleet = carriers.NewFleet(gateway{d.dispatch, d}, d.log)
 	d.binds = newBinds(d.life, d.fleet, d.profiles)

@@ -72,23 +72,32 @@ var bodyColumn = column{"body", "bytea[]",
 		return scanner(func(v any) error { m.Text = string(v.([]byte)); return nil })
 	}, nil}
 
+// storedExtras is what few messages have, and so has no column of its own.
+type storedExtras struct {
+	message.Extras
+	SendAt time.Time `json:"send_at,omitzero"`
+}
+
 var extrasColumn = column{"extras", "text[]",
 	func(ms []*msg) []byte {
 		return db.Texts(ms, func(m *msg) string {
-			if secretSpent(m) || (!m.Flash && m.Binary == nil && m.Params == nil) {
+			if secretSpent(m) || (!m.Flash && m.Binary == nil && m.Params == nil && m.SendAt.IsZero()) {
 				return ""
 			}
-			encoded, _ := json.Marshal(&m.Extras) // its strings came from JSON
+			encoded, _ := json.Marshal(&storedExtras{m.Extras, m.SendAt.UTC()}) // its strings came from JSON
 			return string(encoded)
 		})
 	},
 	func(m *msg) sql.Scanner {
 		return scanner(func(v any) error {
-			m.Extras = message.Extras{}
+			m.Extras, m.SendAt = message.Extras{}, time.Time{}
 			if v == "" {
 				return nil
 			}
-			return json.Unmarshal([]byte(v.(string)), &m.Extras)
+			var stored storedExtras
+			err := json.Unmarshal([]byte(v.(string)), &stored)
+			m.Extras, m.SendAt = stored.Extras, stored.SendAt
+			return err
 		})
 	}, nil}
 

@@ -21,12 +21,14 @@ import (
 	"gatewayd/routing"
 )
 
-// The due work that a change leaves behind. Both payloads are message ids.
+// The due work that a change leaves behind. All payloads are message ids.
 const (
 	// Dispatch tells a carrier's queue of queued messages. Its key is a DispatchKey.
 	Dispatch due.Kind = "dispatch"
 	// Deadline looks at messages that time may have changed. Its key is their class.
 	Deadline due.Kind = "deadline"
+	// Adjusted tells of final messages whose charge has changed. It has no key, and falls due once a minute.
+	Adjusted due.Kind = "adjusted"
 )
 
 // DispatchKey names one lane of one carrier.

@@ -16,6 +16,7 @@ type Message struct {
 	Network   string // "MCC-MNC", if known
 	Metadata  string // a JSON object, or ""
 	ExpiresAt time.Time
+	SendAt    time.Time // what intake scheduled it for, if it did; only for its history
 
 	Segments           int // by the standard count, which is what is priced
 	Price, FailedPrice money.Amount

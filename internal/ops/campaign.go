@@ -24,6 +24,16 @@ func ResumeCampaign(ctx context.Context, d *db.DB, by Actor, name string) error 
 	return onCampaign(ctx, d, by, "campaign resume", name, func(tx *db.Tx) error { return campaign.Resume(ctx, tx, name) })
 }
 
+// ResumeCampaignSkipping lets it go on, and reject all rows that have no price or carrier.
+func ResumeCampaignSkipping(ctx context.Context, d *db.DB, by Actor, name string) error {
+	return onCampaign(ctx, d, by, "campaign resume --skip-uncovered", name, func(tx *db.Tx) error {
+		if err := campaign.SkipUncovered(ctx, tx, name); err != nil {
+			return err
+		}
+		return campaign.Resume(ctx, tx, name)
+	})
+}
+
 // CancelCampaign ends it, and withdraws its waiting messages.
 func CancelCampaign(ctx context.Context, d *db.DB, by Actor, name string) error {
 	life := lifecycle.New(d, cluster.Outsider())

@@ -24,15 +24,15 @@ const indexesOnly = `SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan
 
 // Search describes up to limit of the messages that Find finds, newest first.
 func Search(ctx context.Context, d *db.DB, query string, limit int) ([]Match, error) {
-	var found []*message.Message
-	err := d.Tx(ctx, func(tx *db.Tx) (err error) {
-		found, err = findByIndex(ctx, tx, query, limit)
-		return err
-	})
+	accounts, err := account.LoadDirectory(ctx, d)
 	if err != nil {
 		return nil, err
 	}
-	accounts, err := account.LoadDirectory(ctx, d)
+	var found []*message.Message
+	err = d.Tx(ctx, func(tx *db.Tx) (err error) {
+		found, err = findByIndex(ctx, tx, query, accounts.All(), limit)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -44,11 +44,11 @@ func Search(ctx context.Context, d *db.DB, query string, limit int) ([]Match, er
 	return matches, nil
 }
 
-func findByIndex(ctx context.Context, tx *db.Tx, query string, limit int) ([]*message.Message, error) {
+func findByIndex(ctx context.Context, tx *db.Tx, query string, accounts []*account.Account, limit int) ([]*message.Message, error) {
 	if _, err := tx.ExecContext(ctx, indexesOnly); err != nil {
 		return nil, err
 	}
-	ids, err := Find(ctx, tx, query, limit)
+	ids, err := Find(ctx, tx, query, accounts, limit)
 	if err != nil || len(ids) == 0 {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"gatewayd/dlr"
+	"gatewayd/internal/account"
 	"gatewayd/internal/db"
 	"gatewayd/internal/db/dbtest"
 	"gatewayd/internal/message"
@@ -32,14 +33,14 @@ func TestSearchReadsFewRowsWhateverTheStatisticsSay(t *testing.T) {
 	for _, statistics := range []string{"SELECT", "ANALYZE messages, requests, attempts"} {
 		exec(statistics)
 		for query, newest := range map[string]message.ID{
-			(first + 7).String(): 7, "r8": 8, "theirs": 9, "+62 812-0000-3000": 3000, "6281200004000": 4000,
+			(first + 7).String(): 7, "r8": 8, "theirs": 9, "+62 812-0000-3000": 3000, "6281200004000": 4000, "0812-0000-5000": 5000,
 		} {
 			err := d.Tx(ctx, func(tx *db.Tx) error {
 				var before, after int
 				if err := tx.GetContext(ctx, &before, rowsRead); err != nil {
 					return err
 				}
-				found, err := findByIndex(ctx, tx, query, 10)
+				found, err := findByIndex(ctx, tx, query, []*account.Account{{Country: "ID"}, {Country: "GB"}}, 10)
 				if err != nil {
 					return err
 				}

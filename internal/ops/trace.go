@@ -28,7 +28,8 @@ type History struct {
 	Country   string        `json:"country"`
 	Network   string        `json:"network,omitzero"`
 	Route     string        `json:"route,omitzero"`
-	Price     money.Amount  `json:"price"` // a segment
+	Price     money.Amount  `json:"price"`            // a segment
+	SendAt    time.Time     `json:"send_at,omitzero"` // of a message that is or was scheduled
 	ExpiresAt time.Time     `json:"expires_at"`
 	Parts     []string      `json:"parts"`
 	Steps     []Step        `json:"steps"`
@@ -41,8 +42,9 @@ type Step struct {
 	Detail string    `json:"detail"`
 }
 
-// Find looks for messages by our id, request id, carrier's id or number, newest first.
-func Find(ctx context.Context, d db.Runner, query string, limit int) ([]message.ID, error) {
+// Find looks for messages by our id, request id, carrier's id or number, newest first. A number may be
+// international, or as dialled in the country of one of the accounts.
+func Find(ctx context.Context, d db.Runner, query string, accounts []*account.Account, limit int) ([]message.ID, error) {
 	query = db.Storable(strings.TrimSpace(query))
 	if id, err := message.ParseID(query); err == nil {
 		if found, err := lifecycle.Read(ctx, d, []message.ID{id}); err != nil || len(found) > 0 {
@@ -53,11 +55,34 @@ func Find(ctx context.Context, d db.Runner, query string, limit int) ([]message.
 	if err == nil && len(ids) == 0 {
 		ids, err = lifecycle.WithCarrierID(ctx, d, query, limit)
 	}
-	if number, invalid := phone.Parse(query, ""); err == nil && len(ids) == 0 && invalid == nil {
-		ids, err = lifecycle.ToNumber(ctx, d, number.Digits, limit)
+	if err == nil && len(ids) == 0 {
+		ids, err = toNumber(ctx, d, query, accounts, limit)
 	}
 	slices.SortFunc(ids, func(a, b message.ID) int { return cmp.Compare(b, a) })
 	return ids, err
+}
+
+// toNumber finds up to limit messages for each way to read the number.
+func toNumber(ctx context.Context, d db.Runner, written string, accounts []*account.Account, limit int) (ids []message.ID, err error) {
+	countries := []string{""}
+	for _, a := range accounts {
+		countries = append(countries, a.Country)
+	}
+	slices.Sort(countries)
+	tried := map[string]bool{}
+	for _, country := range slices.Compact(countries) {
+		number, invalid := phone.Parse(written, country)
+		if invalid != nil || tried[number.Digits] {
+			continue
+		}
+		tried[number.Digits] = true
+		more, err := lifecycle.ToNumber(ctx, d, number.Digits, limit)
+		if err != nil {
+			return nil, err
+		}
+		ids = append(ids, more...)
+	}
+	return ids, nil
 }
 
 // ErrNoMessage is for a message that has been archived, or never was.
@@ -75,9 +100,12 @@ func Trace(ctx context.Context, d *db.DB, accounts *account.Directory, id messag
 	m := found[0]
 	h := &History{
 		Event: events.Status(accounts.ByID(m.Account), m), Class: m.Class, Country: m.Country, Network: m.Network,
-		Route: m.Why, Price: m.Price, ExpiresAt: m.ExpiresAt, Parts: []string{},
+		Route: m.Why, Price: m.Price, SendAt: m.SendAt, ExpiresAt: m.ExpiresAt, Parts: []string{},
 	}
 	h.From = m.From
+	if m.State == message.Scheduled { // it may have been put off since
+		h.SendAt = m.NotBefore
+	}
 	for part := 1; part <= len(m.Parts); part++ {
 		h.Parts = append(h.Parts, m.Parts.State(part).String())
 	}
@@ -92,6 +120,7 @@ func Trace(ctx context.Context, d *db.DB, accounts *account.Directory, id messag
 	h.Steps = steps(m, h.Currency, attempts, stored)
 	links, err := replaySteps(ctx, d, m)
 	h.Steps = append(h.Steps, links...)
+	slices.SortStableFunc(h.Steps[1:], func(a, b Step) int { return a.At.Compare(b.At) }) // intake stays first, whatever the nodes' clocks
 	return h, err
 }
 
@@ -118,6 +147,5 @@ func steps(m *message.Message, currency string, attempts []message.Submit, store
 		}
 		all = append(all, Step{m.ChangedAt, string(m.State), detail})
 	}
-	slices.SortStableFunc(all[1:], func(a, b Step) int { return a.At.Compare(b.At) })
 	return all
 }
