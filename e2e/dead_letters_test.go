@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
+
+	amqp "github.com/rabbitmq/amqp091-go"
 
 	"gatewayd/internal/db"
 	"gatewayd/internal/db/dbtest"
@@ -83,21 +86,31 @@ func TestReplayOfRequestsChecksThePublisherAgain(t *testing.T) {
 	p.Send("urgent", upkeepRequest("shop", "lost"), late)
 	p.Send("OTP", code)
 	p.Check(p.Platform.SendRaw(p.Ctx, "otp", []byte(`{"request_id": "cut", "text": "PIN-4711", `)))
+	code.RequestID = "2fa"
+	p.Send("2fa", code)
+	p.Check(p.Platform.SendRaw(p.Ctx, "transactional", []byte(`{"request_id": "as over HTTP", "class": "otp", "text": "PIN-4711"}`)))
+	r := amqp.Publishing{UserId: "guest", Timestamp: time.Now().Add(-25 * time.Hour), Body: []byte(
+		`{"account": "shop", "request_id": "stale", "to": "+6281234567890", "from": "Shop", "text": "Order 1001 has shipped"}`)}
+	p.Check(brokerChannel(t, p.Gateway.AMQP[0]).Publish("sms.submit", "urgent", false, false, r))
 	code.RequestID = "good"
 	p.Send("otp", code)
 	p.Final(p.events, "good")
-	p.await(`count(*) = 5 FROM dead_letters`)
+	p.await(`count(*) = 8 FROM dead_letters`)
 	p.holdsNo("PIN-4711")
 
 	bank := p.Account(rig.Account{Name: "bank", AMQPUser: "teller", Price: money.Unit, Credit: money.Unit})
-	p.replay(map[string]string{"forged": "--vouch-for", "lost": "--class", "late": "--class", "code": "otp", "cut": "otp"}, "--all")
-	p.replay(map[string]string{"forged": "--vouch-for", "lost": "", "late": "--renew", "code": "otp", "cut": "otp"},
-		"--all", "--vouch-for=shop", "--class=marketing")
+	want := map[string]string{
+		"forged": "--vouch-for", "lost": "--class", "late": "--class", "stale": "--class",
+		"code": "otp", "cut": "otp", "2fa": "otp", "as over HTTP": "otp",
+	}
+	p.replay(want, "--all")
+	want["lost"], want["late"], want["stale"] = "", "--renew", "--renew"
+	p.replay(want, "--all", "--vouch-for=shop", "--class=marketing")
 	p.replay(map[string]string{"forged": ""}, "--account=bank", "--vouch-for=bank")
 	if a, b := p.Final(p.events, "lost"), p.Final(bank, "forged"); a.State != "delivered" || b.State != "delivered" {
 		t.Errorf("the replays ended as %+v and %+v", a, b)
 	}
-	found := p.list("--reason=unknown_account", "--from=1h")
+	found := p.list("--reason=unknown_account", "--account=bank", "--from=1h")
 	if len(found) != 1 || found[0].ReplayedAs != p.Final(bank, "forged").ID || len(p.list("--to=1h")) != 0 {
 		t.Fatalf("the list has %+v", found)
 	}

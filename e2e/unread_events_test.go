@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -13,6 +14,8 @@ import (
 
 	"gatewayd/internal/db"
 	"gatewayd/internal/db/dbtest"
+	"gatewayd/internal/due"
+	"gatewayd/internal/events"
 	"gatewayd/internal/money"
 	"gatewayd/internal/rig"
 	"gatewayd/internal/run"
@@ -62,11 +65,34 @@ func TestUnreadEventsPauseOnlyTheirAccount(t *testing.T) {
 		UserId: "guest", Timestamp: time.Now().Add(2*time.Second - 5*time.Minute),
 		Body: []byte(`{"account": "deaf", "request_id": "code", "to": "+6281234567890", "from": "Shop", "text": "482913"}`),
 	}))
-	awaitRow(r.Ctx, t, d, `SELECT EXISTS (SELECT FROM messages WHERE request_id = 'code' AND state = 'expired' AND body = '')
+	awaitRow(r.Ctx, t, d, `SELECT EXISTS (SELECT FROM dead_letters WHERE request_id = 'code' AND position('482913' IN body) = 0)
 		AND NOT EXISTS (SELECT FROM due WHERE kind = 'request' AND key = 'otp.deaf')`)
 
+	// Five requests of a class may wait, and five events of a type.
+	for i := range 3 {
+		r.Send("transactional", upkeepRequest("deaf", fmt.Sprint("fits-", i)))
+	}
+	awaitRow(r.Ctx, t, d, `SELECT sum(items) = 5 FROM due WHERE kind = 'request'`)
+	const surplus = 8
+	for i := range surplus {
+		r.Send("transactional", upkeepRequest("deaf", fmt.Sprint("surplus-", i)))
+	}
+	inbound := due.Work{Kind: events.Kind, Key: "deaf.inbound", Items: 7, Payload: bytes.Repeat([]byte(`{"type":"inbound"}`+"\n"), 7)}
+	r.Check(d.Tx(r.Ctx, func(tx *db.Tx) error { return due.New(d, 0).Add(r.Ctx, tx, inbound) }))
+	awaitRow(r.Ctx, t, d, `SELECT count(*) FILTER (WHERE reason = 'events_unread') = 9 AND count(*) FILTER (WHERE reason = 'too_many_waiting') = 2
+		AND (SELECT max(items) = 5 FROM (SELECT sum(items) AS items FROM due WHERE key IN ('transactional.deaf', 'deaf.dead_letter', 'deaf.inbound')
+			GROUP BY key) lanes) FROM dead_letters`)
+	if output := r.Run("dead-letters", "replay", "--account=deaf"); !strings.Contains(output, "0 replayed") {
+		t.Errorf("while the queue is full, the replay gave %s", output)
+	}
+
 	events := r.Platform.Collect(r.Ctx, "deaf")
-	r.Check(events.WaitFinals(r.Ctx, sent+3))
+	awaitRow(r.Ctx, t, d, `SELECT NOT EXISTS (SELECT FROM event_jams)`)
+	if output := r.Run("dead-letters", "replay", "--account=deaf"); !strings.Contains(output, "10 replayed, 1 left out") {
+		t.Errorf("the replay gave %s", output)
+	}
+	sent += 3 + surplus
+	r.Check(events.WaitFinals(r.Ctx, sent+2))
 	if e := events.Finals()["held"]; e.State != "delivered" {
 		t.Errorf("the held request ended as %+v", e)
 	}
@@ -76,7 +102,6 @@ func TestUnreadEventsPauseOnlyTheirAccount(t *testing.T) {
 	if got := len(carrier.Record().Submits); got != sent+2 {
 		t.Errorf("the carrier got %d submits, want %d", got, sent+2)
 	}
-	awaitRow(r.Ctx, t, d, `SELECT NOT EXISTS (SELECT FROM event_jams)`)
 }
 
 func TestTurningAJammedEventQueueOffResumesItsAccount(t *testing.T) {

@@ -6,6 +6,9 @@ import (
 	"time"
 
 	"gatewayd/internal/cluster"
+	"gatewayd/internal/due"
+	"gatewayd/internal/events"
+	"gatewayd/internal/intake"
 	"gatewayd/internal/lifecycle"
 	"gatewayd/internal/retention"
 	"gatewayd/queue"
@@ -47,6 +50,12 @@ func (d *daemon) startUpkeep(s *stage) {
 	s.every("watch full event queues", refreshInterval, nil, func(ctx context.Context) error {
 		return d.intake.Jams.Refresh(ctx, d.patient, d.cfg.Events.MaxWaiting)
 	})
+	s.every("measure the otp backlog", time.Second, nil, d.intake.WatchOTP)
+	bounds := due.Bounds{
+		intake.StoredKind: d.cfg.Events.MaxWaiting, events.Kind: d.cfg.Events.MaxWaiting,
+		events.WebhookKind: d.cfg.Events.QueueCap + d.cfg.Events.MaxWaiting,
+	}
+	s.every("measure waiting work", refreshInterval, nil, func(ctx context.Context) error { return d.life.Due.Measure(ctx, d.patient, bounds) })
 	old := retention.New(d.patient, d.cfg.Retention, func() bool { return d.node.Runs(retentionJob) })
 	for name, job := range map[string]func(context.Context, time.Time) error{
 		"erase old texts": old.EraseTexts, "forget old request ids": old.ForgetRequestIDs, "archive old days": old.Archive,

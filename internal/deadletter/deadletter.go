@@ -4,6 +4,7 @@ package deadletter
 import (
 	"context"
 	"strings"
+	"time"
 
 	"gatewayd/internal/db"
 	"gatewayd/internal/due"
@@ -21,6 +22,7 @@ const (
 	NoRequestID    = "no_request_id"
 	Unstorable     = "unstorable"
 	Redelivered    = "delivery_limit"
+	EventsUnread   = "events_unread"
 )
 
 // Letter is a request that became no message, a message that an operator may want to replay,
@@ -33,6 +35,8 @@ type Letter struct {
 	Carrier            string     // for a message
 	Message            message.ID // or 0
 	Body               []byte     // a request, or one event as JSON
+	OTP                bool       // a request seems to be one, so Body lacks its content
+	ValidFrom          time.Time  // when a request's validity began, if before now
 
 	// The due work that delivers an event. Replay plans Body there again, as one line.
 	DueKind due.Kind
@@ -51,10 +55,13 @@ func Add(ctx context.Context, tx *db.Tx, letters []Letter) error {
 		return db.Texts(letters, func(l Letter) string { return db.Storable(get(l)) })
 	}
 	return tx.Run(ctx, `
-		INSERT INTO dead_letters (reason, detail, account, request_id, class, publisher, carrier, message_id, body, due_kind, due_key)
-		SELECT reason, detail, account, request_id, class, publisher, carrier, nullif(message_id, 0), body, due_kind, due_key
+		INSERT INTO dead_letters (reason, detail, account, request_id, class, publisher, carrier, message_id, body, due_kind, due_key,
+			otp, valid_from)
+		SELECT reason, detail, account, request_id, class, publisher, carrier, nullif(message_id, 0), body, due_kind, due_key,
+			otp = 1, valid_from
 		FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::text[], $8::int8[], $9::bytea[],
-			$10::text[], $11::text[]) AS l(reason, detail, account, request_id, class, publisher, carrier, message_id, body, due_kind, due_key)`,
+			$10::text[], $11::text[], $12::int8[], $13::timestamptz[])
+			AS l(reason, detail, account, request_id, class, publisher, carrier, message_id, body, due_kind, due_key, otp, valid_from)`,
 		text(func(l Letter) string { return l.Reason }),
 		text(func(l Letter) string { return l.Detail }),
 		text(func(l Letter) string { return l.Account }),
@@ -65,5 +72,7 @@ func Add(ctx context.Context, tx *db.Tx, letters []Letter) error {
 		db.Int8s(letters, func(l Letter) message.ID { return l.Message }),
 		db.Byteas(letters, func(l Letter) []byte { return l.Body }),
 		db.Texts(letters, func(l Letter) due.Kind { return l.DueKind }),
-		db.Texts(letters, func(l Letter) string { return l.DueKey }))
+		db.Texts(letters, func(l Letter) string { return l.DueKey }),
+		db.Flags(letters, func(l Letter) bool { return l.OTP }),
+		db.Times(letters, func(l Letter) time.Time { return l.ValidFrom }))
 }

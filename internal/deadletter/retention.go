@@ -9,9 +9,19 @@ import (
 
 // EraseBodies erases up to limit letters from before a time, and reports whether there were any.
 func EraseBodies(ctx context.Context, r db.Runner, before time.Time, limit int) (more bool, err error) {
+	return erase(ctx, r, `true`, before, limit)
+}
+
+// EraseClassless is EraseBodies for requests whose routing key was no class, since any may be an otp.
+func EraseClassless(ctx context.Context, r db.Runner, before time.Time, limit int) (more bool, err error) {
+	return erase(ctx, r, `due_kind = '' AND class NOT IN ('otp', 'transactional', 'marketing')`, before, limit) // as its index has it
+}
+
+func erase(ctx context.Context, r db.Runner, which string, before time.Time, limit int) (more bool, err error) {
 	erased, err := db.Column[int64](ctx, r, `
 		UPDATE dead_letters SET body = '', erased = true
-		WHERE id = ANY(ARRAY(SELECT id FROM dead_letters WHERE NOT erased AND at < $1 ORDER BY at LIMIT $2)) RETURNING id`, before, limit)
+		WHERE id = ANY(ARRAY(SELECT id FROM dead_letters WHERE NOT erased AND `+which+` AND at < $1 ORDER BY at LIMIT $2))
+		RETURNING id`, before, limit)
 	return len(erased) > 0, err
 }
 

@@ -41,6 +41,7 @@ type Table struct {
 	handlers map[Kind]*handler
 	woken    run.Signal
 	deletes  run.Group[int64]
+	lengths  lengths
 
 	mu    sync.Mutex
 	lanes map[lane]*laneState // those with work or a worker

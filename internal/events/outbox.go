@@ -51,13 +51,14 @@ type Publisher struct {
 	Broker   *queue.Broker
 	Accounts *db.Live[account.Directory]
 	DB       *db.DB
+	Due      *due.Table
 
 	refused sync.Map // the keys whose last publish was
 }
 
 // Publish is the due.Handler for Kind.
 func (p *Publisher) Publish(ctx context.Context, key string, payload []byte) error {
-	name, _, _ := strings.Cut(key, ".")
+	name, eventType, _ := strings.Cut(key, ".")
 	a := p.Accounts.Get().ByName(name)
 	if a == nil {
 		return fmt.Errorf("account %s is not loaded yet", name)
@@ -74,6 +75,10 @@ func (p *Publisher) Publish(ctx context.Context, key string, payload []byte) err
 	if errors.Is(err, queue.ErrRefused) {
 		p.refused.Store(key, true)
 		err = errors.Join(err, noteJam(ctx, p.DB, name))
+		// Statuses stop when intake pauses, but nothing stops phones or bad requests.
+		if !strings.HasPrefix(eventType, TypeStatus) && p.Due.Surplus(Kind, key) > 0 {
+			return p.makeWay(ctx, key, payload, err)
+		}
 	}
 	if err == nil || len(unconfirmed) == 0 {
 		return err
@@ -84,6 +89,15 @@ func (p *Publisher) Publish(ctx context.Context, key string, payload []byte) err
 		left.Payload = append(left.Payload, bytes.Join(groups[i], nil)...)
 	}
 	return left
+}
+
+// makeWay sheds notices that a full queue has refused. Any that it did take may come twice.
+func (p *Publisher) makeWay(ctx context.Context, key string, payload []byte, refusal error) error {
+	rest, err := shed(ctx, p.DB, p.Due, Kind, key, payload)
+	if len(rest) == 0 {
+		return nil
+	}
+	return &due.Unfinished{Items: bytes.Count(rest, []byte{'\n'}), Payload: rest, Cause: errors.Join(refusal, err)}
 }
 
 // publish offers a queue that was full one entry first, so that waiting for it costs next to nothing.

@@ -12,8 +12,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"gatewayd/internal/account"
 	"gatewayd/internal/db"
 	"gatewayd/internal/deadletter"
@@ -63,6 +61,9 @@ func (w *Webhooks) deliver(ctx context.Context, key string, payload []byte) erro
 	name, _, _ := strings.Cut(key, ".")
 	a, err := w.account(ctx, name)
 	if err != nil {
+		return err
+	}
+	if payload, err = shed(ctx, w.DB, w.Due, WebhookKind, key, payload); err != nil {
 		return err
 	}
 	var parcels []parcel
@@ -172,15 +173,8 @@ func retryPause(first time.Duration, attempts int, failed []parcel) time.Duratio
 }
 
 func webhookLetter(a *account.Account, line []byte, attempts int, last *failure) deadletter.Letter {
-	var event struct {
-		RequestID string `json:"request_id"`
-	}
-	_ = json.Unmarshal(line, &event) // the outbox wrote it
-	letter := deadletter.Letter{
-		Reason: WebhookFailed, Detail: fmt.Sprintf("attempt %d was the last: %s", attempts, last.cause),
-		Account: a.Name, RequestID: event.RequestID, Body: bytes.TrimSpace(line),
-		DueKind: WebhookKind, DueKey: a.Name + retryInfix + "0",
-	}
+	letter := letterOf(a.Name, line, WebhookKind, a.Name+retryInfix+"0")
+	letter.Reason, letter.Detail = WebhookFailed, fmt.Sprintf("attempt %d was the last: %s", attempts, last.cause)
 	if a.Webhook == nil {
 		letter.Reason, letter.Detail = WebhookRemoved, last.cause
 	}

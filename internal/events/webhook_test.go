@@ -88,6 +88,24 @@ func (p poster) settled(a *account.Account) []deadletter.Entry {
 	}
 }
 
+func TestSlowWebhookShedsItsOldestEvents(t *testing.T) {
+	p := newPoster(t)
+	posted, answer := make(chan struct{}, 10), make(chan struct{})
+	a := p.add("shop", 1, time.Minute, func(http.ResponseWriter, *http.Request) {
+		posted <- struct{}{}
+		<-answer
+	})
+	p.tell(a, "under way")
+	<-posted
+	p.tell(a, "oldest", "old", "new", "newest")
+	p.must(p.Due.Measure(t.Context(), p.DB, due.Bounds{WebhookKind: 3}))
+	close(answer)
+	letters := p.settled(a)
+	if len(letters) != 2 || letters[0].RequestID != "oldest" || letters[1].Reason != TooManyWaiting || len(posted) != 2 {
+		t.Errorf("%d more were posted, and the letters are %+v", len(posted), letters)
+	}
+}
+
 func TestWebhookIsSignedAndOnlyFailuresAreRetried(t *testing.T) {
 	p := newPoster(t)
 	type post struct {

@@ -33,7 +33,9 @@ type arrival struct {
 type parcel struct {
 	queue.Delivery
 	Origin
-	stored bool // it comes from the database
+	stored  bool  // it comes from the database
+	overdue bool  // it has waited there for as long as a pause may hold it
+	otp     *bool // nil until isOTP has looked
 }
 
 func (s *Service) take(ctx context.Context, r *reader, batch []parcel) error {
@@ -74,6 +76,9 @@ func (s *Service) open(r *reader, batch []parcel) []*arrival {
 		} else if classErr != nil {
 			bad = &unusable{deadletter.UnknownClass, "routing key: " + classErr.Error()}
 		}
+		if classErr != nil && anyReadsLikeOTP(append(messages, top)) {
+			d.otp = new(true)
+		}
 		if bad != nil {
 			a := &arrival{source: d}
 			a.bury(bad, &top, d.Body)
@@ -96,8 +101,8 @@ func (s *Service) open(r *reader, batch []parcel) []*arrival {
 				}
 				a.bury(bad, f, body)
 				a.tell = whoToTell(accounts, a.letter)
-			} else if s.Jams.Full(a.account.Name) && !d.stored && f.oversize() == nil {
-				a.held = &Stored{At: since, Body: f.json(), Publisher: d.UserID, Origin: Origin{VouchedFor: a.account.Name}}
+			} else if d.overdue || (!d.stored && s.Jams.Full(a.account.Name)) {
+				s.hold(a, f, since)
 			} else {
 				s.prepare(&a.request, f, since, now)
 			}
@@ -139,7 +144,7 @@ func (a *arrival) identify(accounts *account.Directory, f *fields) *unusable {
 
 // bury makes the arrival a dead letter. An otp's content is not kept, since it is never sent late.
 func (a *arrival) bury(why *unusable, f *fields, body []byte) {
-	if deadletter.MeansOTP(a.source.RoutingKey) {
+	if a.source.isOTP() {
 		body = f.json(append(f.oversize(), fieldText, fieldVariables, fieldBinary, fieldParams, fieldMessages)...)
 	} else if len(body) > MaxBody {
 		body = body[:keptOfOversize]
@@ -151,7 +156,10 @@ func (a *arrival) bury(why *unusable, f *fields, body []byte) {
 	requestID, _ := f.textOrNumber(fieldRequestID)
 	a.letter = &deadletter.Letter{
 		Reason: why.reason, Detail: why.detail, Account: name, RequestID: cmp.Or(requestID, a.draft.RequestID),
-		Class: a.source.RoutingKey, Publisher: a.source.UserID, Body: body,
+		Class: a.source.RoutingKey, Publisher: a.source.UserID, Body: body, OTP: a.source.isOTP(),
+	}
+	if sent := a.source.Timestamp; sent.Unix() > 0 && sent.Before(time.Now()) {
+		a.letter.ValidFrom = sent
 	}
 }
 
@@ -214,6 +222,7 @@ func (s *Service) followUp(ctx context.Context, tx *db.Tx, b *lifecycle.Batch, a
 		return events.AddNotice(&b.Plan, e)
 	case a.letter != nil:
 	case a.held != nil:
+		tx.AfterCommit(func() { s.life.Due.Grew(StoredKind, storedKey(a.account.Name, a.draft.Class), 1) })
 		return a.held.Plan(&b.Plan, a.account.Name, a.draft.Class)
 	case a.source.Letter != 0:
 		return linkReplay(ctx, tx, a)

@@ -3,19 +3,21 @@ package intake
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
 
+	"gatewayd/internal/deadletter"
 	"gatewayd/internal/due"
 	"gatewayd/internal/message"
 	"gatewayd/queue"
 )
 
-// storedKind is requests that wait in the database instead of the broker, one Stored a line.
+// StoredKind is requests that wait in the database instead of the broker, one Stored a line.
 // Its key is the class and the account.
-const storedKind due.Kind = "request"
+const StoredKind due.Kind = "request"
 
 // Stored is a request that a daemon will take in as if it had been published.
 type Stored struct {
@@ -44,9 +46,13 @@ func (r Stored) Plan(plan *due.Plan, accountName string, class message.Class) er
 	if err != nil {
 		return err
 	}
-	row := plan.Row(storedKind, class.String()+"."+accountName, time.Time{})
+	row := plan.Row(StoredKind, storedKey(accountName, class), time.Time{})
 	row.Payload = append(append(row.Payload, line...), '\n')
 	return nil
+}
+
+func storedKey(accountName string, class message.Class) string {
+	return class.String() + "." + accountName
 }
 
 func (r Stored) parcel(class string) parcel {
@@ -56,9 +62,29 @@ func (r Stored) parcel(class string) parcel {
 	}
 }
 
+// hold keeps a paused account's request from becoming a message, which would cause more events.
+func (s *Service) hold(a *arrival, f *fields, since time.Time) {
+	why := &unusable{reason: deadletter.EventsUnread, detail: ErrPaused.Error()}
+	switch {
+	case a.source.overdue:
+		why.detail += ", and the request has waited for too long"
+	case f.oversize() != nil:
+		why = &unusable{deadletter.TooLarge, fmt.Sprintf("%s: is far longer than a message needs", f.oversize()[0])}
+		f.fault, f.stray = why.detail, "oversize_"+f.oversize()[0].String() // so that no replay sends it without the field
+	case s.life.Due.Surplus(StoredKind, storedKey(a.account.Name, a.draft.Class)) >= 0:
+		why.detail += ", and too many of its requests wait already"
+	default:
+		a.held = &Stored{At: since, Body: f.json(), Publisher: a.source.UserID, Origin: Origin{VouchedFor: a.account.Name}}
+		return
+	}
+	a.bury(why, f, f.json(f.oversize()...))
+	a.tell = a.account
+}
+
 // takeStored fails while the account is paused, which makes its lane look again every few seconds.
-// A pause holds a request for no longer than its class's usual validity. Then it is taken in all the
-// same, as a rule to expire, so that neither the line nor an otp's text stays for ever.
+// A pause holds a request for no longer than its class's usual validity. Then it becomes a dead
+// letter, so that neither the line nor an otp's text stays for ever. A replay is a letter already, and
+// is taken in.
 func (s *Service) takeStored(ctx context.Context, key string, payload []byte) error {
 	className, accountName, _ := strings.Cut(key, ".")
 	class, err := message.ParseClass(className)
@@ -75,11 +101,16 @@ func (s *Service) takeStored(ctx context.Context, key string, payload []byte) er
 		if paused && time.Since(stored.At) < class.DefaultValidity() {
 			held.Items, held.Payload = held.Items+1, append(held.Payload, line...)
 		} else {
-			batch = append(batch, stored.parcel(className))
+			p := stored.parcel(className)
+			p.overdue = paused && stored.Letter == 0
+			batch = append(batch, p)
 		}
 	}
-	if err := s.take(ctx, &reader{}, batch); err != nil || held.Items == 0 {
+	if err := s.take(ctx, &reader{}, batch); err != nil {
 		return err
+	}
+	if s.life.Due.Grew(StoredKind, key, -len(batch)); held.Items == 0 {
+		return nil
 	}
 	return held
 }

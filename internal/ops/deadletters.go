@@ -13,6 +13,7 @@ import (
 	"gatewayd/internal/db"
 	"gatewayd/internal/deadletter"
 	"gatewayd/internal/due"
+	"gatewayd/internal/events"
 	"gatewayd/internal/intake"
 	"gatewayd/internal/lifecycle"
 	"gatewayd/internal/message"
@@ -107,7 +108,7 @@ func (r Replay) one(ctx context.Context, d *db.DB, accounts *account.Directory, 
 	switch {
 	case !l.ReplayedAt.IsZero():
 		return alreadyReplayed, nil
-	case l.Kind != deadletter.KindEvent && deadletter.MeansOTP(l.Class):
+	case l.OTP, l.Kind != deadletter.KindEvent && deadletter.MeansOTP(l.Class):
 		return "an otp is never sent again", nil
 	case l.Erased:
 		return "its content has been erased", nil
@@ -116,8 +117,16 @@ func (r Replay) one(ctx context.Context, d *db.DB, accounts *account.Directory, 
 	default:
 		skipped, err = r.planBody(ctx, d, accounts, l, &plan)
 	}
-	if err != nil || skipped != "" || r.DryRun {
+	if err != nil || skipped != "" {
 		return skipped, err
+	}
+	if l.DueKind != events.WebhookKind { // it would only wait, and become a letter again
+		if full, err := events.Refused(ctx, d, l.Account); err != nil || full {
+			return "its account's event queue is full: have that read first", err
+		}
+	}
+	if r.DryRun {
+		return "", nil
 	}
 	marked := false
 	err = d.Tx(ctx, func(tx *db.Tx) error {
@@ -179,7 +188,7 @@ func (r Replay) planBody(ctx context.Context, d *db.DB, accounts *account.Direct
 		}
 	}
 	// Its publisher is checked again, whatever the letter's reason was.
-	request := intake.Stored{At: l.At, Body: body, Publisher: l.Publisher, Origin: intake.Origin{VouchedFor: r.VouchFor, Letter: l.ID}}
+	request := intake.Stored{At: l.ValidFrom, Body: body, Publisher: l.Publisher, Origin: intake.Origin{VouchedFor: r.VouchFor, Letter: l.ID}}
 	if r.Renew {
 		request.At = time.Now()
 	}

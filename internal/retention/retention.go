@@ -22,6 +22,8 @@ const (
 	chunk = 1000
 	// rest is how many times as long as a step took is left to traffic before the next.
 	rest = 4
+	// classlessText is how long a request that may be an otp can be replayed: the other classes' usual validity.
+	classlessText = db.Day
 )
 
 // Service does one node's share. Its methods may run beside each other, but not beside themselves.
@@ -69,6 +71,7 @@ func (s *Service) walk(ctx context.Context, pages db.Pages, visit func(db.Pages)
 func (s *Service) EraseTexts(ctx context.Context, now time.Time) error {
 	before := now.Add(-s.keep.Text)
 	return errors.Join(
+		s.gently(ctx, func() (bool, error) { return deadletter.EraseClassless(ctx, s.db, now.Add(-classlessText), chunk) }),
 		s.sweep(ctx, "message texts", before, lifecycle.EraseTexts),
 		s.gently(ctx, func() (bool, error) { return lifecycle.EraseSparedTexts(ctx, s.db, chunk) }),
 		s.sweep(ctx, "inbound texts", before, inbound.EraseTexts),

@@ -1,0 +1,68 @@
+package due
+
+import (
+	"context"
+	"database/sql"
+	"sync"
+	"time"
+
+	"gatewayd/internal/db"
+)
+
+// Bounds say how many due items a lane of each kind should hold on one node. What becomes of the
+// rest is up to the kind's owner.
+type Bounds map[Kind]int
+
+// lengths is how long this node's lanes are thought to be.
+type lengths struct {
+	mu     sync.Mutex
+	bounds Bounds
+	items  map[lane]int
+	next   time.Time // belongs to Measure
+}
+
+// Measure counts the items in this node's lanes. However often it is called, it spends at most a
+// hundredth of the time on that, or once in ten seconds. Calls must not overlap.
+func (t *Table) Measure(ctx context.Context, r db.Runner, bounds Bounds) error {
+	started := time.Now()
+	if started.Before(t.lengths.next) {
+		return nil
+	}
+	counted := map[lane]int{}
+	err := r.Each(ctx, `SELECT kind, key, sum(items) FROM due WHERE node <> 0 AND node = $1 GROUP BY kind, key`,
+		func(rows *sql.Rows) error {
+			var l lane
+			var items int
+			err := rows.Scan(&l.kind, &l.key, &items)
+			counted[l] = items
+			return err
+		}, t.node)
+	if err != nil {
+		return err
+	}
+	t.lengths.mu.Lock()
+	defer t.lengths.mu.Unlock()
+	t.lengths.bounds, t.lengths.items = bounds, counted
+	t.lengths.next = started.Add(min(100*time.Since(started), 10*time.Second))
+	return nil
+}
+
+// Surplus is how many items a lane has over its bound. It is below zero if there is room, or no bound.
+func (t *Table) Surplus(kind Kind, key string) int {
+	t.lengths.mu.Lock()
+	defer t.lengths.mu.Unlock()
+	bound, bounded := t.lengths.bounds[kind]
+	if !bounded {
+		return -1
+	}
+	return t.lengths.items[lane{kind, key}] - bound
+}
+
+// Grew keeps Surplus true until the next Measure. items is below zero for a lane that shrank.
+func (t *Table) Grew(kind Kind, key string, items int) {
+	t.lengths.mu.Lock()
+	defer t.lengths.mu.Unlock()
+	if t.lengths.items != nil {
+		t.lengths.items[lane{kind, key}] += items
+	}
+}
