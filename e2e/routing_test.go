@@ -157,7 +157,7 @@ func TestRulesAreCheckedExplainedAndReloaded(t *testing.T) {
 	if _, err := r.Gateway.Run(r.Ctx, "check"); err == nil || !strings.Contains(err.Error(), "routing.yaml:2: rules[0].carriers[0]") {
 		t.Errorf("check said: %v", err)
 	}
-	write("routing.yaml", "rules:\n  - {name: cheap, match: {tier: budget}, strategy: least_cost}\n")
+	write("routing.yaml", "rules:\n  - {name: isat, match: {network: 510-01}, carriers: euro}\n  - {name: cheap, match: {tier: budget}, strategy: least_cost}\n")
 	node, sent := r.Serve(), 0
 	carrierOfNext := func() string {
 		sent++
@@ -167,7 +167,8 @@ func TestRulesAreCheckedExplainedAndReloaded(t *testing.T) {
 	for carrierOfNext() != "dollar" { // until both are bound
 	}
 	explained := strings.Join(strings.Fields(r.Run("route", "explain", "--to", "+6281234567890", "--class", "otp", "--account", "shop")), " ")
-	if !strings.Contains(explained, "Rule cheap applies") || !strings.Contains(explained, "dollar 100% 100.0 0.04 USD healthy euro 0% 97.8 0.045 USD") {
+	if !strings.Contains(explained, "isat (network: no imported range has the number). Rule cheap applies") ||
+		!strings.Contains(explained, "dollar 100% 100.0 0.04 USD healthy euro 0% 97.8 0.045 USD") {
 		t.Errorf("route explain said: %s", explained)
 	}
 

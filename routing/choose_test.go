@@ -137,6 +137,9 @@ func TestRulesMatch(t *testing.T) {
 		if choice, err := table.Choose(request()); err != nil || (choice.Name == "b") != holds {
 			t.Errorf("%s: chose %s (%v), but the match is %v", match, choice.Name, err, holds)
 		}
+		if unmatched := table.Explain(request()).Unmatched; (len(unmatched) == 0) != holds || !holds && !strings.Contains(match, unmatched[0].Key+":") {
+			t.Errorf("%s: Explain blames %v", match, unmatched)
+		}
 	}
 }
 
@@ -239,6 +242,10 @@ func TestFaultyRulesAreNamed(t *testing.T) {
 		"{carriers: [{name: b, weight: 5}], strategy: score}": "which the strategy score does not use",
 		"{carriers: a, strategy: cheapest}":                   "least_cost",
 		"{carriers: a, match: {country: []}}":                 "country: is empty",
+		"{carriers: a, match: {country: }}":                   "country: has no value",
+		"{carriers: a, match: }":                              "match: has no value",
+		"{carriers: , strategy: score}":                       "carriers: has no value",
+		"{carriers: a, match: {account: 'shop, bank'}}":       "write a list as [shop, bank]",
 		"{carriers: a, match: {country: XX}}":                 `"XX" is not a country`,
 		"{carriers: a, match: {prefix: 0812}}":                "starts with a calling code",
 		"{carriers: a, match: {network: Telkomsel}}":          "not an MCC and MNC",

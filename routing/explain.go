@@ -12,9 +12,16 @@ type Explanation struct {
 	Rule       string      `json:"rule"`            // "" if none applies
 	Forced     bool        `json:"forced,omitzero"` // the rule is an operator's forced route
 	Strategy   Strategy    `json:"strategy"`
+	Unmatched  []Mismatch  `json:"unmatched"`   // the rules ahead of it that do not match
 	PassedOver []string    `json:"passed_over"` // rules that match, but have no carrier for it
 	Candidates []Candidate `json:"candidates"`  // in order of preference; none if there is no route
 	Excluded   []Exclusion `json:"excluded"`
+}
+
+// Mismatch is a rule with the first key of its match that does not hold.
+type Mismatch struct {
+	Rule string `json:"rule"`
+	Key  string `json:"key"`
 }
 
 // Candidate is a carrier that could take the message.
@@ -40,13 +47,16 @@ type Exclusion struct {
 
 // Explain shows what Choose weighs for a new message.
 func (t *Table) Explain(r *Request) *Explanation {
-	e := &Explanation{PassedOver: []string{}, Candidates: []Candidate{}, Excluded: []Exclusion{}}
+	e := &Explanation{Unmatched: []Mismatch{}, PassedOver: []string{}, Candidates: []Candidate{}, Excluded: []Exclusion{}}
 	for i := 0; i <= len(t.Rules.List) && len(e.Candidates) == 0; i++ {
-		if rule := t.rule(i); rule.Match.holds(r) {
+		rule := t.rule(i)
+		if key := rule.Match.unmet(r); key == "" {
 			e.Rule, e.Strategy, e.Forced = rule.Name, rule.Strategy, rule.forced
 			if t.explainRule(e, rule, r); len(e.Candidates) == 0 && rule != &defaultRule && !rule.forced {
 				e.PassedOver = append(e.PassedOver, rule.Name)
 			}
+		} else if !rule.forced {
+			e.Unmatched = append(e.Unmatched, Mismatch{rule.Name, key})
 		}
 	}
 	for _, c := range t.carriers {

@@ -23,26 +23,43 @@ type Request struct {
 
 // Match holds if each of its conditions does. A list holds if any of its entries does.
 type Match struct {
-	Countries []string        `yaml:"country"`
-	Prefixes  []string        `yaml:"prefix"`
-	Networks  []string        `yaml:"network"`
-	Classes   []message.Class `yaml:"class"`
-	Accounts  []string        `yaml:"account"`
-	Tiers     []string        `yaml:"tier"`
-	Senders   []string        `yaml:"sender"`
-	Hours     []Hours         `yaml:"hours"`
+	Countries []string        `yaml:"country" blank:"to match any"`
+	Prefixes  []string        `yaml:"prefix" blank:"to match any"`
+	Networks  []string        `yaml:"network" blank:"to match any"`
+	Classes   []message.Class `yaml:"class" blank:"to match any"`
+	Accounts  []string        `yaml:"account" blank:"to match any"`
+	Tiers     []string        `yaml:"tier" blank:"to match any"`
+	Senders   []string        `yaml:"sender" blank:"to match any"`
+	Hours     []Hours         `yaml:"hours" blank:"to match any"`
 	Timezone  string          `yaml:"timezone" default:"UTC"`
 
 	prefixes phone.Prefixes[bool]
 	zone     *time.Location
 }
 
-func (m *Match) holds(r *Request) bool {
-	return among(m.Classes, r.Class) && among(m.Countries, r.Country) && among(m.Networks, r.Network) &&
-		among(m.Accounts, r.AccountName) && amongInAnyCase(m.Tiers, r.Tier) &&
-		amongInAnyCase(m.Senders, strings.TrimPrefix(r.From, "+")) &&
-		(m.Prefixes == nil || m.prefixes.Longest(r.To)) &&
-		(m.Hours == nil || slices.ContainsFunc(m.Hours, func(h Hours) bool { return h.include(r.At.In(m.zone)) }))
+func (m *Match) holds(r *Request) bool { return m.unmet(r) == "" }
+
+// unmet is the key of the first condition that does not hold, or "".
+func (m *Match) unmet(r *Request) string {
+	switch {
+	case !among(m.Classes, r.Class):
+		return "class"
+	case !among(m.Countries, r.Country):
+		return "country"
+	case !among(m.Networks, r.Network):
+		return "network"
+	case !among(m.Accounts, r.AccountName):
+		return "account"
+	case !amongInAnyCase(m.Tiers, r.Tier):
+		return "tier"
+	case !amongInAnyCase(m.Senders, strings.TrimPrefix(r.From, "+")):
+		return "sender"
+	case m.Prefixes != nil && !m.prefixes.Longest(r.To):
+		return "prefix"
+	case m.Hours != nil && !slices.ContainsFunc(m.Hours, func(h Hours) bool { return h.include(r.At.In(m.zone)) }):
+		return "hours"
+	}
+	return ""
 }
 
 func among[T comparable](list []T, value T) bool { return list == nil || slices.Contains(list, value) }
@@ -56,7 +73,8 @@ func (m *Match) Check() error {
 	problems := []error{
 		normalise("country", m.Countries, phone.ParseCountry), normalise("prefix", m.Prefixes, m.addPrefix),
 		normalise("network", m.Networks, parseNetwork), normalise("sender", m.Senders, parseSender),
-		notEmpty("class", m.Classes), notEmpty("account", m.Accounts), notEmpty("tier", m.Tiers), notEmpty("hours", m.Hours),
+		normalise("account", m.Accounts, oneName), normalise("tier", m.Tiers, oneName),
+		notEmpty("class", m.Classes), notEmpty("hours", m.Hours),
 	}
 	var err error
 	if m.zone, err = time.LoadLocation(m.Timezone); err != nil || m.zone == time.Local {
@@ -100,6 +118,14 @@ func parseNetwork(s string) (string, error) {
 		return "", fmt.Errorf("%q is not an MCC and MNC, such as 510-10", s)
 	}
 	return phone.NetworkName(code[1], code[2]), nil
+}
+
+// oneName refuses a list without its brackets, which YAML reads as one name that nothing has.
+func oneName(s string) (string, error) {
+	if strings.Contains(s, ",") {
+		return "", fmt.Errorf("%q is read as one name: write a list as [%s]", s, s)
+	}
+	return s, nil
 }
 
 func parseSender(s string) (string, error) {

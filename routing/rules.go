@@ -37,8 +37,8 @@ const (
 // Rule gives the messages that it matches to a pool of carriers.
 type Rule struct {
 	Name     string   `yaml:"name"`
-	Match    Match    `yaml:"match"`
-	Pool     []Member `yaml:"carriers"` // all carriers, if nil
+	Match    Match    `yaml:"match" blank:"to match every message"`
+	Pool     []Member `yaml:"carriers" blank:"to use all carriers"`
 	Strategy Strategy `yaml:"strategy" enum:"priority,weights,least_cost,score"`
 
 	why    string

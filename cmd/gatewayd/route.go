@@ -31,7 +31,7 @@ type routeExplainCmd struct {
 	From    string            `help:"The sender. By default the account's, or else a name."`
 	Text    string            `help:"The text, whose alphabet and length some carriers mind." default:"Hello"`
 	Params  map[string]string `name:"param" help:"A value for a vendor TLV, as NAME=VALUE."`
-	At      time.Time         `help:"The time for rules and costs, in RFC 3339. By default now."`
+	At      moment            `help:"The time for rules and costs, such as 2027-01-31T23:00:00+07:00. By default now." placeholder:"TIME"`
 	JSON    bool              `help:"Print JSON."`
 }
 
@@ -40,7 +40,7 @@ func (c *routeExplainCmd) Run(ctx context.Context, app *app) error {
 	if err != nil {
 		return err
 	}
-	question := ops.RouteQuestion{Class: c.Class, To: c.To, From: c.From, Text: c.Text, Params: c.Params, At: cmp.Or(c.At, time.Now())}
+	question := ops.RouteQuestion{Class: c.Class, To: c.To, From: c.From, Text: c.Text, Params: c.Params, At: cmp.Or(c.At.at, time.Now())}
 	if c.Account != "" {
 		if _, question.Account, err = app.account(ctx, c.Account); err != nil {
 			return err
@@ -55,6 +55,7 @@ func (c *routeExplainCmd) Run(ctx context.Context, app *app) error {
 
 func printRouteAnswer(w io.Writer, class message.Class, a *ops.RouteAnswer) {
 	fmt.Fprintf(w, "%s to %s\n", class, strings.TrimSpace(a.To+" "+a.Country+" "+a.Network))
+	printUnmatched(w, a)
 	for _, rule := range a.PassedOver {
 		fmt.Fprintf(w, "Rule %s matches, but none of its carriers can carry this.\n", rule)
 	}
@@ -93,6 +94,19 @@ func printRouteAnswer(w io.Writer, class message.Class, a *ops.RouteAnswer) {
 		fmt.Fprintf(w, "%s\t%s\n", x.Carrier, x.Why)
 	}
 	printControls(w, a.Controls)
+}
+
+func printUnmatched(w io.Writer, a *ops.RouteAnswer) {
+	var rules []string
+	for _, m := range a.Unmatched {
+		if m.Key == "network" && a.Network == "" {
+			m.Key = "network: no imported range has the number"
+		}
+		rules = append(rules, m.Rule+" ("+m.Key+")")
+	}
+	if rules != nil {
+		fmt.Fprintf(w, "Rules that do not match: %s.\n", strings.Join(rules, ", "))
+	}
 }
 
 func breakerState(phase routing.Phase, cause string) string {

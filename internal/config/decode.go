@@ -125,6 +125,8 @@ func (d *decoder) member(n *yaml.Node, v reflect.Value, f field, key string) {
 	switch {
 	case n != nil && f.required() && (isNull(n) || n.Kind == yaml.SequenceNode && len(n.Content) == 0):
 		d.fail(key, "needs a value; one that starts with # or & must be in quotes")
+	case n != nil && isNull(n) && f.Tag.Get("blank") != "":
+		d.fail(key, "has no value: give one, or leave the key out %s", f.Tag.Get("blank"))
 	case n != nil && (!isNull(n) || isOptionalSection):
 		d.decode(n, v, key, f.Tag)
 	case f.required():
