@@ -41,9 +41,10 @@ func (c *traceCmd) Run(ctx context.Context, app *app) error {
 	if err != nil {
 		return err
 	}
+	profiles := app.profilesIfReadable()
 	var found []*ops.History
 	for _, id := range ids {
-		h, err := ops.Trace(ctx, d, accounts, id)
+		h, err := ops.Trace(ctx, d, accounts, profiles, id)
 		if err != nil {
 			return err
 		}

@@ -39,7 +39,7 @@ func (s *Server) trace(v *visit) error {
 	if err != nil {
 		return err
 	}
-	history, err := ops.Trace(v.ctx, s.db, accounts, id)
+	history, err := ops.Trace(v.ctx, s.db, accounts, s.node.Profiles(), id)
 	if errors.Is(err, ops.ErrNoMessage) {
 		return notFound("message in the database")
 	} else if err != nil {

@@ -139,7 +139,7 @@ func (d *daemon) start(ctx context.Context, name string) error {
 	}
 	d.intake, d.dispatch = intake.New(d.life), dispatch.New(d.life, d.broker)
 	d.receipts, d.inbound = receipts.New(d.life), inbound.New(d.life)
-	publisher := &events.Publisher{Broker: d.broker, Accounts: d.life.Accounts, DB: d.db}
+	publisher := &events.Publisher{Broker: d.broker, Accounts: d.life.Accounts, DB: d.db, Due: d.life.Due}
 	d.life.Due.HandleInBulk(events.Kind, publisher.Publish, func(string) bool { return true })
 	d.life.Due.Handle(lifecycle.Adjusted, d.recountCampaigns)
 	d.startWebhooks()
@@ -209,8 +209,8 @@ func (d *daemon) startServices(patience context.Context, reload <-chan os.Signal
 		taking.start(func(ctx context.Context) { d.intake.Consume(ctx, d.broker, queue.SubmitQueue(class)) })
 	}
 	taking.start(func(ctx context.Context) { d.intake.Consume(ctx, d.broker, queue.DeadQueue) })
-	taking.start(func(ctx context.Context) { d.profiles.follow(ctx, reload, d.declare, d.binds.wake) })
-	taking.every("notice the reload command", refreshInterval, nil, d.profiles.orders.Refresh)
+	taking.start(func(ctx context.Context) { d.reloadOnSignals(ctx, reload) })
+	taking.every("obey the reload command", refreshInterval, nil, d.obeyReloadCommand)
 	taking.every("review stored receipts", refreshInterval, nil, d.reviewReceipts)
 	taking.every("find lost dispatches", dispatch.LostInterval, nil, d.dispatch.FindLost)
 	d.startRouting(taking)

@@ -88,8 +88,8 @@ func toNumber(ctx context.Context, d db.Runner, written string, accounts []*acco
 // ErrNoMessage is for a message that has been archived, or never was.
 var ErrNoMessage = errors.New("no longer in the database")
 
-// Trace gathers a message's history.
-func Trace(ctx context.Context, d *db.DB, accounts *account.Directory, id message.ID) (*History, error) {
+// Trace gathers a message's history. The profiles only name its receipts' TLVs, and may be missing.
+func Trace(ctx context.Context, d *db.DB, accounts *account.Directory, profiles []*carriers.Profile, id message.ID) (*History, error) {
 	found, err := lifecycle.Read(ctx, d, []message.ID{id})
 	if err != nil {
 		return nil, err
@@ -117,14 +117,14 @@ func Trace(ctx context.Context, d *db.DB, accounts *account.Directory, id messag
 	if err != nil {
 		return nil, err
 	}
-	h.Steps = steps(m, h.Currency, attempts, stored)
+	h.Steps = steps(m, h.Currency, attempts, stored, profiles)
 	links, err := replaySteps(ctx, d, m)
 	h.Steps = append(h.Steps, links...)
 	slices.SortStableFunc(h.Steps[1:], func(a, b Step) int { return a.At.Compare(b.At) }) // intake stays first, whatever the nodes' clocks
 	return h, err
 }
 
-func steps(m *message.Message, currency string, attempts []message.Submit, stored []receipts.Stored) []Step {
+func steps(m *message.Message, currency string, attempts []message.Submit, stored []receipts.Stored, profiles []*carriers.Profile) []Step {
 	all := []Step{{m.ID.Time(), "taken in", fmt.Sprintf("%s, %d × %s %s", m.Class, m.Segments, m.Price, currency)}}
 	for _, a := range attempts {
 		detail := fmt.Sprintf("part %d to %s on bind %d", a.Part, a.Carrier, a.Bind)
@@ -138,7 +138,8 @@ func steps(m *message.Message, currency string, attempts []message.Submit, store
 			fmt.Sprintf("%s, after %s", detail, a.At.Sub(a.SentAt).Round(100*time.Microsecond))})
 	}
 	for _, r := range stored {
-		all = append(all, Step{r.At, "receipt " + string(r.Result), fmt.Sprintf("part %d: %s", r.Part, carriers.DescribeReceipt(r.Raw))})
+		receipt := carriers.DescribeReceipt(r.Raw, carriers.ReceivedTLVsOf(profiles, r.Carrier)...)
+		all = append(all, Step{r.At, "receipt " + string(r.Result), fmt.Sprintf("part %d: %s", r.Part, receipt)})
 	}
 	if m.State.Final() {
 		detail := fmt.Sprintf("charged %s %s", m.Charged, currency)
