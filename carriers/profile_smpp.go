@@ -26,6 +26,7 @@ type SMPP struct {
 	EnquireLink       time.Duration `yaml:"enquire_link" default:"30s" min:"1ms" doc:"The heartbeat's interval. Three unanswered in a row cause a rebind."`
 	EnquireOnlyIdle   bool          `yaml:"enquire_only_when_idle" default:"false" doc:"Send no heartbeat while the carrier is sending anything else."`
 	ResponseTimeout   time.Duration `yaml:"response_timeout" default:"30s" min:"1ms" doc:"How long a submit may go unanswered before it is in doubt."`
+	RebindOnTimeout   bool          `yaml:"rebind_on_timeout" default:"false" doc:"Bind anew after such a submit, for a carrier whose sessions stop taking submits but answer heartbeats."`
 	ConnectTimeout    time.Duration `yaml:"connect_timeout" default:"10s" min:"1ms" doc:"The wait for TCP and TLS, for each address."`
 	BindTimeout       time.Duration `yaml:"bind_timeout" default:"10s" min:"1ms" doc:"The wait for the bind's answer."`
 	UnbindTimeout     time.Duration `yaml:"unbind_timeout" default:"5s" min:"1ms" doc:"The wait for the unbind's answer."`

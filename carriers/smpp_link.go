@@ -16,9 +16,10 @@ import (
 )
 
 var (
-	errHandshake = errors.New("the carrier hung up during the TLS handshake")
-	errLocalPort = errors.New("the local port cannot be used")
-	errBinding   = errors.New("connected, but could not bind")
+	errHandshake  = errors.New("the carrier hung up during the TLS handshake")
+	errLocalPort  = errors.New("the local port cannot be used")
+	errUnanswered = errors.New("a submit went unanswered, and smpp.rebind_on_timeout is set")
+	errBinding    = errors.New("connected, but could not bind")
 )
 
 // Dial binds one slot of an SMPP profile at the first of its addresses that will have it, and
@@ -136,6 +137,9 @@ func (l *smppLink) submit(job *Job, part *Part, done func(answer)) bool {
 	body := part.Message
 	body.ValidityPeriod = l.profile().Validity(job.ExpiresAt, time.Now())
 	err := l.session.Send(l.bind.carrier.fleet.ctx, smpp.SubmitSM, &body, func(response smpp.PDU, err error) {
+		if l.bind.profile.SMPP.RebindOnTimeout && errors.Is(err, smpp.ErrTimeout) {
+			l.bind.carrier.update(func() { l.bind.rebind(l, errUnanswered) })
+		}
 		done(l.readAnswer(response, err))
 	})
 	if errors.Is(err, smpp.ErrUnencodable) {

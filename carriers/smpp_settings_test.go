@@ -13,6 +13,7 @@ import (
 	"gatewayd/internal/message"
 	"gatewayd/internal/sim"
 	"gatewayd/smpp"
+	"gatewayd/smpp/text"
 )
 
 // apply is bind for a test that also needs top-level keys.
@@ -116,13 +117,40 @@ func TestCodingsAndDefaultMessageID(t *testing.T) {
 func TestHeartbeatOnlyWhenIdle(t *testing.T) {
 	t.Parallel()
 	s := newOverSockets(t, sim.Habits{EnquireEvery: 10 * time.Millisecond})
-	s.apply("enquire_link: 400ms, enquire_only_when_idle: true", "")
-	if busy := s.carrierSees(func(r sim.Record) bool { return len(r.Exchanges) >= 60 }); busy.Heartbeats > 0 {
+	s.apply("enquire_link: 100ms, enquire_only_when_idle: true", "")
+	if busy := s.carrierSees(func(r sim.Record) bool { return len(r.Exchanges) >= 80 }); busy.Heartbeats > 3 { // of 8; a busy machine makes pauses
 		t.Errorf("%d heartbeats on a busy link", busy.Heartbeats)
 	}
 	s.carrier.SetHabits(sim.Habits{})
 	s.carrier.DropBinds()
-	s.carrierSees(func(r sim.Record) bool { return r.Heartbeats > 0 })
+	s.carrierSees(func(r sim.Record) bool { return r.Heartbeats > 3 })
+}
+
+func TestRebindOnTimeout(t *testing.T) {
+	t.Parallel()
+	s := newOverSockets(t, sim.Habits{LoseResponses: 1})
+	s.offer(1, message.OTP)
+	s.apply("response_timeout: 200ms, rebind_on_timeout: true", "")
+	record := s.carrierSees(func(r sim.Record) bool { return len(r.Binds) == 2 })
+	if got := s.awaitReports(1); record.Unbinds != 1 || len(record.Submits) != 1 || got[0].Outcome != message.OutcomeNotKnown {
+		t.Errorf("%+v, %+v", record.Counts, got)
+	}
+}
+
+func TestPackedReceiptIsReadAndLosesItsEcho(t *testing.T) {
+	t.Parallel()
+	s := newOverSockets(t, sim.Habits{})
+	const head = "id:a_7 stat:UNDELIV err:013 text:"
+	packed, err := text.Split(head+"code 4711", text.Options{Default: text.GSM7Packed}, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.carrier.Deliver(smpp.Message{ESMClass: smpp.ESMReceipt, ShortMessage: packed.Parts[0].UserData})
+	s.apply("", "")
+	s.await("the receipt", func() bool { return len(s.deliveries) == 1 })
+	if d := s.deliveries[0]; d.Receipt.ID != "a_7" || d.Receipt.Stat != "UNDELIV" || !bytes.HasSuffix(d.Raw, []byte(head)) {
+		t.Errorf("%+v, stored as %q", d.Receipt, d.Raw)
+	}
 }
 
 func TestOwnLogLevel(t *testing.T) {

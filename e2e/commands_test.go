@@ -77,6 +77,7 @@ func TestSendTraceAndReview(t *testing.T) {
 
 	carrier.SendReceipt(submit, "UNDELIV", "001")
 	awaitOutput(r, "contradicting", "carrier", "receipts", "acme")
+	wantWords(t, refusal(t, r, "carrier", "receipts", "acmee"), `no carrier "acmee"`)
 	r.Check(carrier.Inject(sim.Inbound{From: number, To: "8100", Text: "Who owns this?"}))
 	awaitOutput(r, `"+6281234567890" to "8100": "Who owns this?"`, "inbound")
 

@@ -30,7 +30,7 @@ const wantPair = `
 name: pair
 countries: "*"
 smpp: {address: "pair.example.net:2775", system_id: gateway, password: pair-secret, system_type: VMA,
-  bind: split, response_timeout: 60s, reconnect_delay: 10s, per_bind: [{local_port: 4001},
+  bind: split, rebind_on_timeout: true, response_timeout: 60s, reconnect_delay: 10s, per_bind: [{local_port: 4001},
     {address: "pair.example.net:2776", system_id: listener, password: "other, {pair}-secret", local_port: 4002}]}
 log_level: warn
 encoding: {default_alphabet: ascii, inbound_alphabet: utf8}

@@ -136,8 +136,11 @@ func (d *draft) translateSubmit(core *group) {
 	if g.flag("alt-dcs") {
 		d.set("encoding.flash_f0", "true")
 	}
-	if g.word("wait-ack-expire") != "" {
-		d.note("wait-ack-expire was left out: an unanswered submit is not sent again, unless you add in_doubt: resend")
+	if onTimeout := g.word("wait-ack-expire"); onTimeout != "" {
+		if onTimeout == "0" || onTimeout == "0x00" {
+			d.set("smpp.rebind_on_timeout", "true")
+		}
+		d.note("whatever wait-ack-expire says, an unanswered submit is not sent again, unless you add in_doubt: resend")
 	}
 	if attempts := core.word("sms-resend-retry"); attempts == "-1" {
 		d.note("sms-resend-retry is endless, but retries here are bounded by retry.attempts")

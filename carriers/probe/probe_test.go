@@ -67,6 +67,14 @@ func TestWithoutANumberItOnlyBindsAndLeavesDeliveriesWithTheCarrier(t *testing.T
 	}
 }
 
+func TestEveryBindWithSettingsOfItsOwnIsTried(t *testing.T) {
+	first, second := startCarrier(t, sim.Habits{}), startCarrier(t, sim.Habits{Password: "other"})
+	report, out := run(t, profileFor(first.Addr(), fmt.Sprintf("per_bind: [{}, {address: %q}]", second.Addr())), probe.Options{})
+	if report.OK || len(report.Binds) != 2 || report.Binds[0].Problem != "" || report.Binds[1].Address != second.Addr() || !strings.Contains(report.Binds[1].Problem, "check smpp.password") {
+		t.Errorf("%+v\n%s", report.Binds, out)
+	}
+}
+
 func TestFailuresAreExplained(t *testing.T) {
 	closed, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {

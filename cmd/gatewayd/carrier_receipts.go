@@ -32,6 +32,11 @@ func (c *carrierReceiptsCmd) Run(ctx context.Context, app *app) error {
 	if err != nil {
 		return err
 	}
+	if len(stored) == 0 { // a removed carrier's can still be listed
+		if p, unreadable := app.profile(c.Carrier); p == nil && unreadable == nil {
+			return fmt.Errorf("there is no carrier %q in %s", c.Carrier, app.cfg.CarriersDir)
+		}
+	}
 	named := carriers.ReceivedTLVsOf(app.profilesIfReadable(), c.Carrier)
 	list := make([]receiptForReview, len(stored))
 	for i, r := range stored {
