@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"gatewayd/internal/account"
 	"gatewayd/internal/billing"
@@ -108,4 +109,21 @@ func TestAGuessIsNeverApplied(t *testing.T) {
 	d.giveUp(again)
 	r, _ := d.compare("id,to,status\n7777,6281234567860,DELIVRD")
 	d.want("in doubt, correctable", fmt.Sprint(r.Counts[InDoubt], r.Correctable), "1 0")
+}
+
+// Three messages were scheduled long ago. The first has an answer, the second only a receipt, and the third no trace.
+func TestMessagesTakenInLongBeforeTheirSubmit(t *testing.T) {
+	d, ids := month(t)
+	d.db.MustExec(`CREATE TABLE messages_of_old PARTITION OF messages DEFAULT`)
+	now := time.Now()
+	old := func(days int) message.ID { return message.FirstID(now.AddDate(0, 0, -days)) }
+	for id, moved := range map[message.ID]message.ID{ids[0]: old(10), ids[1]: old(20), ids[6]: old(30)} {
+		d.db.MustExec(`WITH a AS (UPDATE attempts SET message_id = $2 WHERE message_id = $1) UPDATE messages SET id = $2 WHERE id = $1`, id, moved)
+	}
+	d.db.MustExec(`DELETE FROM attempts WHERE message_id < $1`, old(15))
+	d.db.MustExec(`INSERT INTO receipts VALUES ($1, now(), $2, 1, 'acme', 'applied', '')`, old(0), old(20))
+	r, _ := d.compare("id,to\n1000,6281234567800\n7777,6281234567860")
+	d.want("by message", fmt.Sprint(r.Ours.Segments, r.Counts), "12 map[billed_in_doubt:1 sent_not_billed:8]")
+	_, found := d.compare("Country,Quantity\nID,12")
+	d.want("by sums", found, "[]")
 }

@@ -26,7 +26,7 @@ func (r *Result) compareSums(ctx context.Context, d *db.DB, carrier Carrier, rec
 		rows[total] = append(rows[total], &records[i])
 	}
 	listed := func(day, destination string) bool { return rows[r.totals[[2]string{day, destination}]] != nil }
-	err := eachSent(ctx, d, carrier.Name, r.Period.From, r.Period.Until, func(s *sent) {
+	err := submits{d, carrier.Name, r.Period.From, r.Period.Until}.each(ctx, func(s *sent) {
 		if s.accepted > 0 {
 			on := day(s.at)
 			s.addTo(&r.Ours, &r.total(on, s.listedUnder(func(to string) bool { return listed(on, to) })).Ours)
