@@ -19,49 +19,61 @@ type Failure struct {
 	ByDay    []int64 `json:"by_day"`
 }
 
+// cause is a Failure before it is known to be among the top.
+type cause struct {
+	series             int
+	key                stats.Key
+	messages, previous int64
+}
+
 // ReadFailures lists the top causes, the most frequent first. The request must not group by day.
 func ReadFailures(ctx context.Context, d *db.DB, r Request, top int) ([]*Failure, error) {
 	days := r.Days()
 	q := r.query()
-	q.OnlyFailures, q.Cuts = true, append([]time.Time{StartOfDay(r.From, 1-len(days))}, days...)
-	causes := map[stats.Key]*Failure{}
-	var recent bySeries[Failure]
+	q.OnlyFailures, q.NoMoney, q.Cuts = true, true, append([]time.Time{StartOfDay(r.From, 1-len(days))}, days...)
+	var causes []cause // by series
+	byDay := make([][]int64, len(days)-1)
 	var total int64
 	day := 0
 	accounts, err := read(ctx, d, q, func(row *stats.Row) {
-		cause := recent.of(row)
-		if *cause == nil {
-			if causes[row.Key] == nil {
-				causes[row.Key] = &Failure{ByDay: make([]int64, len(days)-1)}
-			}
-			*cause = causes[row.Key]
-		}
+		c := ofSeries(&causes, row.Series)
+		c.series, c.key = row.Series, row.Key
 		if row.Start.Before(r.From) {
-			(*cause).Previous += row.Messages
+			c.previous = row.Messages
 			return
 		}
 		for days[day].Before(row.Start) {
 			day++
 		}
-		(*cause).ByDay[day] += row.Messages
-		(*cause).Messages += row.Messages
+		*ofSeries(&byDay[day], row.Series) = row.Messages
+		c.messages += row.Messages
 		total += row.Messages
 	})
 	if err != nil {
 		return nil, err
 	}
 	failures := []*Failure{}
-	for key, f := range causes {
-		if f.Messages > 0 {
-			f.Group, f.Share = r.group(key, accounts), float64(f.Messages)/float64(total)
-			failures = append(failures, f)
+	for _, c := range contenders(causes, top) {
+		f := &Failure{Group: r.group(c.key, accounts), Messages: c.messages, Share: float64(c.messages) / float64(total), Previous: c.previous}
+		for day := range byDay {
+			f.ByDay = append(f.ByDay, *ofSeries(&byDay[day], c.series))
 		}
+		failures = append(failures, f)
 	}
-	slices.SortFunc(failures, func(a, b *Failure) int {
-		if a.Messages != b.Messages {
-			return cmp.Compare(b.Messages, a.Messages)
-		}
-		return a.compare(&b.Group, r.By)
-	})
+	slices.SortFunc(failures, func(a, b *Failure) int { return cmp.Or(cmp.Compare(b.Messages, a.Messages), a.compare(&b.Group, r.By)) })
 	return failures[:min(len(failures), top)], nil
+}
+
+// contenders are the top causes and those that tie with the last of them.
+func contenders(causes []cause, top int) []cause {
+	counts := make([]int64, len(causes))
+	for i := range causes {
+		counts[i] = causes[i].messages
+	}
+	slices.Sort(counts)
+	least := int64(1)
+	if 0 < top && top < len(counts) {
+		least = max(least, counts[len(counts)-top])
+	}
+	return slices.DeleteFunc(causes, func(c cause) bool { return c.messages < least })
 }

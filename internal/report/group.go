@@ -103,12 +103,10 @@ func read(ctx context.Context, d *db.DB, q stats.Query, use func(*stats.Row)) (*
 	return account.LoadDirectory(ctx, d)
 }
 
-// bySeries spares most rows a look into a map, by remembering what was found for their series.
-type bySeries[T any] []*T
-
-func (s *bySeries[T]) of(row *stats.Row) **T {
-	if missing := row.Series + 1 - len(*s); missing > 0 {
-		*s = append(*s, make([]*T, missing)...)
+// ofSeries finds a series' place in a list, which it lengthens as needed. That is much quicker than a map.
+func ofSeries[T any](list *[]T, series int) *T {
+	if missing := series + 1 - len(*list); missing > 0 {
+		*list = append(*list, make([]T, missing)...)
 	}
-	return &(*s)[row.Series]
+	return &(*list)[series]
 }

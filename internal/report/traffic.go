@@ -130,7 +130,7 @@ type tally struct {
 	days   []string  // those seen so far; one blank if the rows are not by day
 	dayEnd time.Time // of the last
 	lines  map[lineKey]*line
-	recent bySeries[line]
+	recent []*line // by series
 }
 
 // line is the rows that differ only in their day.
@@ -153,7 +153,7 @@ func (t *tally) add(key stats.Key, v *valued) {
 	if t.byDay && !v.Start.Before(t.dayEnd) {
 		t.days, t.dayEnd = append(t.days, t.Day(v.Start)), StartOfDay(v.Start.In(t.From.Location()), 1)
 	}
-	recent := t.recent.of(v.Row)
+	recent := ofSeries(&t.recent, v.Series)
 	if *recent == nil || (*recent).currency != v.currency {
 		k := lineKey{key, v.currency}
 		if t.lines[k] == nil {

@@ -27,7 +27,7 @@ func generateMonth(tb testing.TB, d *db.DB) {
 				m := g.message(at)
 				key, sums := share(&m, &m.Route, &m.Progress)
 				l := labelOf(key.Key)
-				l[7], l[8] = "USD", "EUR"
+				l[currencyField], l[costCurrencyField] = "USD", "EUR"
 				counts.add(counts.encode(&l), &sums)
 			}
 			byQuarter[at] = counts.block()

@@ -43,6 +43,7 @@ type Query struct {
 	By   []Dimension
 	Filter
 	OnlyFailures bool // messages that ended with a reason
+	NoMoney      bool // rows are not split by currency, so their amounts mean nothing
 }
 
 // Row is one group in one period. Amounts in different currencies are never in one row.
@@ -59,7 +60,7 @@ func (r *Row) setLabel(l label) {
 	account, _ := strconv.ParseInt(l[0], 10, 64) // blank is 0
 	class, _ := strconv.ParseUint(l[1], 10, 8)
 	r.Key = Key{account, message.Class(class), l[2], l[3], l[4], message.Reason(l[5]), l[6]}
-	r.Currency, r.CostCurrency = l[7], l[8]
+	r.Currency, r.CostCurrency = l[currencyField], l[costCurrencyField]
 }
 
 // Read lists what Each gives.
@@ -83,6 +84,9 @@ func Each(ctx context.Context, d *db.DB, q Query, use func(*Row)) error {
 	r := reading{tally: newTally(level{keeps: q.By}), cuts: q.Cuts, use: use}
 	for dimension, value := range q.values() {
 		r.require(dimension, value)
+	}
+	if q.NoMoney {
+		r.dropped = append(r.dropped, currencyField, costCurrencyField)
 	}
 	statement, args := q.selectUnpacked(rows)
 	err = d.Tx(ctx, func(tx *db.Tx) (err error) {

@@ -8,7 +8,7 @@ type label [9]string
 // codes is a label by the numbers of its words in a dictionary.
 type codes [len(label{})]uint32
 
-var reasonField = slices.Index(dimensions, ByReason)
+const reasonField, currencyField, costCurrencyField = 5, 7, 8
 
 // dictionary numbers words. The empty word is 0.
 type dictionary struct {
