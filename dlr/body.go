@@ -5,14 +5,18 @@ import (
 	"strings"
 
 	"gatewayd/internal/phone"
+	"gatewayd/smpp/text"
 )
 
 // fields are the values that a receipt's text gives.
 type fields struct{ id, stat, err, to string }
 
-// narrow turns a body that really is UCS-2 into one byte a character. It goes by the bytes,
-// because receipts that are labelled UCS-2 are mostly ASCII.
+// narrow turns a body that really is UCS-2 or packed GSM into one byte a character. It goes by
+// the bytes, because receipts that are labelled UCS-2 are mostly ASCII.
 func narrow(body []byte) []byte {
+	if len(body) > 2 && body[0] == 0x69 && body[1] == 0xB2 && body[2]&0x1F == 0x0E { // "id:", packed
+		return []byte(text.GSM7.Text(text.Decode(body, false, 0, text.GSM7Packed).Data))
+	}
 	if len(body) < 4 || body[0] != 0 || body[1] == 0 || body[2] != 0 || body[3] == 0 {
 		return body
 	}
@@ -25,7 +29,14 @@ func narrow(body []byte) []byte {
 	return narrowed
 }
 
-func (r *Rules) readBody(body []byte) fields {
+// readBody also reports whether the body has more than the usual fields before any text key.
+func (r *Rules) readBody(body []byte) (found fields, unusual bool) {
+	keys, _ := findEcho(body)
+	head := string(body[:keys])
+	return r.readFields(body, head), !isUsualLayout(head)
+}
+
+func (r *Rules) readFields(body []byte, head string) fields {
 	if groups := r.match(body); groups != nil {
 		group := func(name string) string {
 			start, end := r.span(groups, name)
@@ -33,8 +44,6 @@ func (r *Rules) readBody(body []byte) fields {
 		}
 		return fields{id: group("id"), stat: group("stat"), err: group("err"), to: group("to")}
 	}
-	keys, _ := findEcho(body)
-	head := string(body[:keys])
 	if found := scanKeys(head); found != (fields{}) {
 		return found
 	}

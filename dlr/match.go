@@ -30,6 +30,8 @@ type Evidence struct {
 	// Rivals are parts that an id cannot rule out: unanswered ones and, for a receipt without an
 	// id, accepted ones. They are InTime, and go to the receipt's number or, if it gives none, to anyone.
 	Rivals []Candidate
+	// Partial says that Rivals may lack some of those to other numbers.
+	Partial bool
 	// Ripe says that the response timeout has passed since the receipt arrived.
 	Ripe bool
 }
@@ -65,12 +67,16 @@ func (m *Matcher) Keys(keys []int64, rules *Rules, r *Receipt, thorough bool) ([
 	if id := m.likely(rules, all).only(); id != "" && !thorough {
 		return append(keys, Key(id)), false
 	}
-	for _, id := range possible(rules, all) {
+	return possible(rules, all).appendKeys(keys), true
+}
+
+func (s spellings) appendKeys(keys []int64) []int64 {
+	for _, id := range s {
 		if id != "" && !slices.Contains(keys, Key(id)) {
 			keys = append(keys, Key(id))
 		}
 	}
-	return keys, true
+	return keys
 }
 
 // Match finds the one part that a receipt is about. Otherwise it returns nil and says whether the
@@ -101,7 +107,7 @@ func (m *Matcher) Match(rules *Rules, e Evidence) (*Candidate, message.ReceiptRe
 // weigh decides a receipt that its id alone does not settle.
 func (m *Matcher) weigh(rules *Rules, e Evidence, all spellings) (*Candidate, message.ReceiptResult) {
 	inFlight := func(c Candidate) bool { return c.State == message.PartClaimed }
-	if slices.ContainsFunc(e.Rivals, inFlight) { // its answer may bear this very id
+	if e.Partial || slices.ContainsFunc(e.Rivals, inFlight) { // its answer may bear this very id
 		return nil, message.ReceiptUnmatched
 	}
 	confirmed := slices.ContainsFunc(e.ByID, func(c Candidate) bool { return e.Receipt.names(&c) })

@@ -173,7 +173,7 @@ var privateFormat = &Rules{Pattern: regexp.MustCompile(`^(?P<stat>\d\d),(?P<err>
 
 func TestPatternReadsAndHidesAPrivateFormat(t *testing.T) {
 	kept := privateFormat.WithoutEcho([]byte("01,30,447700900123,Code 4711,zq88\x00"))
-	want := Receipt{ID: "zq88", Stat: "01", Err: "30", Source: "447700900123"}
+	want := Receipt{ID: "zq88", Stat: "01", Err: "30", Source: "447700900123", Unusual: true}
 	if got := privateFormat.Parse(receiptWith(string(kept))); got != want || bytes.Contains(kept, []byte("4711")) {
 		t.Errorf("kept %q, read as %+v", kept, got)
 	}

@@ -1,13 +1,12 @@
 package lifecycle
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
-	"slices"
 	"time"
 
 	"gatewayd/internal/db"
+	"gatewayd/internal/due"
 	"gatewayd/internal/message"
 )
 
@@ -44,59 +43,33 @@ func AwaitingAt(ctx context.Context, r db.Runner, carrier string, numbers []stri
 	return awaiting(ctx, r, `SELECT * FROM messages WHERE recipient = ANY($3::text[])`, carrier, states, db.Strings(numbers))
 }
 
-// LatelyUnanswered lists messages whose submit to a carrier has no answer, some maybe twice. No index
-// leads to them, so it looks where submits are being made: among the newest messages and, if a
-// backlog may hide them, around the oldest that waits in each of the carrier's classes and in all.
-func LatelyUnanswered(ctx context.Context, r db.Runner, carrier string) ([]Awaiting, error) {
-	return unansweredWithin(ctx, r, carrier, 20_000)
+// Sight says how far Unanswered looks.
+type Sight struct {
+	DoubtedSince time.Time // parts in doubt that were claimed earlier are left out
+	OverdueBy    time.Time // claims whose answer is not overdue by then may be left out
+	Limit        int       // of the messages, of any carrier, that it may read to find the claims
 }
 
-const (
-	newest = `SELECT * FROM (SELECT * FROM messages ORDER BY id DESC LIMIT 3 * $3::int8) m WHERE state <> 'queued' LIMIT $3`
-	around = `(SELECT * FROM messages WHERE id < $4 ORDER BY id DESC LIMIT $3) UNION ALL (SELECT * FROM messages WHERE id >= $4 ORDER BY id LIMIT $3)`
-)
-
-// unansweredWithin reads a few times reach messages, however many wait.
-func unansweredWithin(ctx context.Context, r db.Runner, carrier string, reach int) ([]Awaiting, error) {
-	heads, err := backlogHeads(ctx, r, carrier, 2*reach)
-	if err != nil {
-		return nil, err
+// Unanswered lists the messages whose submit to a carrier has no answer, or reports false if it cannot
+// see them all. No index leads to claims, but each has a look booked for when its answer is overdue.
+func Unanswered(ctx context.Context, r db.Runner, carrier string, sight Sight) (found []Awaiting, all bool, err error) {
+	// A claim that is overdue already is looked at every few seconds. The rest allows for rounding and clocks.
+	const slack = 3 * time.Second
+	by := sight.OverdueBy
+	if now := time.Now(); by.Before(now) {
+		by = now
 	}
-	found, err := awaiting(ctx, r, newest, carrier, message.Unanswered, reach)
-	if err != nil {
-		return nil, err
+	// Claims are read first: one that falls into doubt meanwhile is then seen twice rather than not at all.
+	ids, all, err := due.BookedBy(ctx, r, Deadline, by.Add(slack), sight.Limit)
+	if err != nil || !all {
+		return nil, false, err
 	}
-	for _, head := range heads {
-		more, err := awaiting(ctx, r, around, carrier, message.Unanswered, reach, int64(head))
-		if err != nil {
-			return nil, err
-		}
-		found = append(found, more...)
+	doubted, err := doubtedSince(ctx, r, carrier, sight.DoubtedSince)
+	if ids = sortedIDs(append(ids, doubted...)); err != nil || len(ids) == 0 {
+		return nil, true, err
 	}
-	return found, nil
-}
-
-// backlogHeads gives none if fewer than least messages wait.
-func backlogHeads(ctx context.Context, r db.Runner, carrier string, least int) (heads []message.ID, err error) {
-	lanes, err := Backlogs(ctx, r)
-	waiting := 0
-	for _, lane := range lanes {
-		waiting += lane.Messages
-	}
-	if err != nil || waiting < least {
-		return nil, err
-	}
-	oldest := slices.MinFunc(lanes, func(a, b Backlog) int { return cmp.Compare(a.First, b.First) })
-	for _, lane := range lanes {
-		if lane.Carrier == carrier || lane == oldest {
-			head, err := lane.Queued(ctx, r, 0, 0, 1)
-			if err != nil {
-				return nil, err
-			} else if len(head) == 0 { // it has just been sent
-				head = []message.ID{lane.First}
-			}
-			heads = append(heads, head...)
-		}
-	}
-	return heads, nil
+	found, err = awaiting(ctx, r, `SELECT m.* FROM unnest($3::int8[]) asked(id), LATERAL (
+			SELECT id, recipient, sender, node, parts, claimed_at, carrier FROM messages WHERE id = asked.id OFFSET 0) m`,
+		carrier, message.Unanswered, db.IDs(ids))
+	return found, true, err
 }

@@ -17,6 +17,7 @@ import (
 // effects is all that a batch's changes must store besides its due work.
 type effects struct {
 	created, updated []*message.Message
+	doubted          []*message.Message
 	postings         billing.Postings
 	counts           stats.Changes
 	backlog          backlogChanges
@@ -38,6 +39,9 @@ func (b *Batch) Write(ctx context.Context) error {
 		return err
 	}
 	if err := insertAttempts(ctx, b.tx, b.attempts); err != nil {
+		return err
+	}
+	if err := insertDoubts(ctx, b.tx, fx.doubted); err != nil {
 		return err
 	}
 	if err := deadletter.Add(ctx, b.tx, fx.letters); err != nil {
@@ -97,6 +101,9 @@ func (b *Batch) follow(ctx context.Context, e *entry, fx *effects) error {
 		fx.created = append(fx.created, m)
 	default:
 		fx.updated = append(fx.updated, m)
+	}
+	if m.Parts.Has(message.PartInDoubt) {
+		fx.doubted = append(fx.doubted, m)
 	}
 	fx.postings.Add(before, m)
 	fx.counts.Add(&e.route, before, m)

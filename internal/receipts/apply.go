@@ -3,6 +3,7 @@ package receipts
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"gatewayd/carriers"
 	"gatewayd/dlr"
@@ -21,7 +22,11 @@ type receipt struct {
 	keys     []int64
 	accepted []*message.Submit
 	rivals   []lifecycle.Awaiting
+	partial  bool // some rivals may not have been seen
 }
+
+// ripe reports whether every submit that the receipt may be about has had its time for an answer.
+func (r *receipt) ripe(now time.Time) bool { return now.Sub(r.At) >= r.profile.ResponseTimeout() }
 
 // apply locks all messages that the submits and receipts may be about, applies the submits and
 // then the receipts, and sets each receipt's result. The caller writes the batch.
@@ -58,6 +63,9 @@ func (s *Service) apply(ctx context.Context, tx *db.Tx, submits []*message.Submi
 	for i := range receipts {
 		earlier[i] = receipts[i].Result
 		s.settle(b, &receipts[i], learned)
+	}
+	if err := hideEchoes(ctx, tx, b, receipts); err != nil {
+		return nil, err
 	}
 	tx.AfterCommit(func() {
 		for i := range receipts {
@@ -132,7 +140,7 @@ func (s *Service) settle(b *lifecycle.Batch, r *receipt, learned map[learnedID]*
 }
 
 func (s *Service) evidence(b *lifecycle.Batch, r *receipt) dlr.Evidence {
-	e := dlr.Evidence{Receipt: r.parsed, At: r.At, Thorough: r.thorough, Ripe: b.Now.Sub(r.At) >= r.profile.ResponseTimeout()}
+	e := dlr.Evidence{Receipt: r.parsed, At: r.At, Thorough: r.thorough, Partial: r.partial, Ripe: r.ripe(b.Now)}
 	for _, a := range r.accepted {
 		if m := b.Get(a.Message); m != nil && m.Carrier == r.Carrier && a.Part <= len(m.Parts) {
 			c := dlr.Candidate{

@@ -38,13 +38,15 @@ type node struct {
 	ctx     context.Context
 	admin   *db.DB
 	account int64
+	class   message.Class // and text, of the next messages
+	text    string
 }
 
 func newNode(t *testing.T, settings ...string) *node {
 	t.Helper()
 	t.Parallel()
 	url := testenv.Postgres(t)
-	n := &node{T: t, ctx: t.Context(), admin: dbtest.At(t, url)}
+	n := &node{T: t, ctx: t.Context(), admin: dbtest.At(t, url), class: message.Transactional, text: "Hello"}
 	bounded, err := db.OpenBounded(url)
 	n.must(err)
 	t.Cleanup(func() { _ = bounded.Close() })
@@ -115,8 +117,8 @@ func (n *node) checkBooks() {
 
 func (n *node) queue(to string, parts int) message.ID {
 	m := message.Message{
-		ID: n.life.IDs.Next(time.Now()), Account: n.account, Class: message.Transactional, ExpiresAt: time.Now().Add(time.Hour),
-		Content: message.Content{To: to, Country: "ID", From: "Shop", Text: "Hello"}, Route: message.Route{Carrier: "acme"},
+		ID: n.life.IDs.Next(time.Now()), Account: n.account, Class: n.class, ExpiresAt: time.Now().Add(time.Hour),
+		Content: message.Content{To: to, Country: "ID", From: "Shop", Text: n.text}, Route: message.Route{Carrier: "acme"},
 		Segments: parts, Price: price, FailedPrice: failedPrice,
 	}
 	m.Admit(time.Now())
@@ -158,9 +160,13 @@ func (n *node) answer(id message.ID, part int, outcome message.Outcome, carrierI
 }
 
 func (n *node) receipt(carrierID, recipient, stat string) news {
+	return n.receiptSaying(recipient, fmt.Sprintf("id:%s stat:%s err:000", carrierID, stat))
+}
+
+func (n *node) receiptSaying(recipient, body string) news {
 	m := &smpp.Message{
 		Source: smpp.Address{Value: recipient}, Destination: smpp.Address{Value: "6281100000000"}, ESMClass: smpp.ESMReceipt,
-		ShortMessage: fmt.Appendf(nil, "id:%s stat:%s err:000", carrierID, stat),
+		ShortMessage: []byte(body),
 	}
 	p := n.life.Routes.Load().Profile("acme")
 	return news{delivery: &carriers.Delivery{
@@ -183,6 +189,7 @@ func (n *node) age(d time.Duration) {
 	n.exec(`
 		WITH m AS (UPDATE messages SET expires_at = expires_at - $1::interval, not_before = not_before - $1, claimed_at = claimed_at - $1,
 				waiting_since = waiting_since - $1, check_at = check_at - $1),
+			d AS (UPDATE doubts SET claimed_at = claimed_at - $1),
 			a AS (UPDATE attempts SET sent_at = sent_at - $1),
 			r AS (UPDATE receipts SET received_at = received_at - $1)
 		UPDATE due SET due_at = due_at - $1::interval`, fmt.Sprint(d.Seconds(), " seconds"))

@@ -73,6 +73,42 @@ func TestEarlyReceiptWithoutRecipientWaitsForTheAnswersInFlight(t *testing.T) {
 	n.expect(sixteen, message.Delivered, "", price)
 }
 
+// The receipt is the rival's. Read as decimal for hex, it would be the other message's.
+func TestReceiptWithoutRecipientSeesRivalsBehindAnyCrowd(t *testing.T) {
+	for name, makeRival := range map[string]func(*node){
+		"in flight": func(n *node) { n.claimed(bob, 1) },
+		"in doubt":  func(n *node) { n.sent(bob, message.OutcomeNotKnown, "") },
+		"long ago": func(n *node) {
+			id := n.sent(bob, message.OutcomeNotKnown, "")
+			n.pass(time.Hour)
+			n.exec(`
+				INSERT INTO messages SELECT c.* FROM jsonb_populate_record((SELECT m FROM messages m WHERE id = $1), '{"parts": "D"}') one,
+					generate_series(1, 20001) i, jsonb_populate_record(one, jsonb_build_object('id', $1::int8 + i)) c`, int64(id))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			n := newNode(t)
+			hexTen := n.sent(ann, message.Accepted, "10")
+			makeRival(n)
+			n.hear(n.receipt("16", "", "DELIVRD"))
+			n.pass(time.Minute)
+			n.expect(hexTen, message.Submitted, "", 0)
+		})
+	}
+}
+
+func TestReceiptWaitsWhileTooManyClaimsWouldHaveToBeRead(t *testing.T) {
+	n := newNode(t)
+	hexTen := n.sent(ann, message.Accepted, "10")
+	n.exec(`INSERT INTO due (due_at, node, items, kind, key, payload) VALUES (now() + interval '20s', 0, $1, 'deadline', 'otp', $2)`,
+		freshSight+1, make([]byte, 8))
+	n.hear(n.receipt("16", "", "DELIVRD"))
+	n.pass(time.Second)
+	n.expectResults("unmatched")
+	n.pass(time.Minute)
+	n.expect(hexTen, message.Delivered, "", price)
+}
+
 func TestMatchByNumberIsTheLastResort(t *testing.T) {
 	n := newNode(t)
 	inDoubt, inFlight := n.sent(ann, message.OutcomeNotKnown, ""), n.claimed(ann, 1)

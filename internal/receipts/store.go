@@ -49,14 +49,15 @@ func update(ctx context.Context, tx *db.Tx, carrier string, receipts []receipt) 
 	}
 	rows := pointers(receipts)
 	return tx.Run(ctx, `
-		UPDATE receipts r SET message_id = nullif(u.message_id, 0), part = u.part, result = u.new_result
-		FROM unnest($2::int8[], $3::int8[], $4::int8[], $5::text[]) AS u(id, message_id, part, new_result)
-		WHERE r.carrier = $1 AND r.id = u.id AND r.id BETWEEN $6 AND $7 AND result <> new_result AND `+unsettled, carrier,
+		UPDATE receipts r SET message_id = nullif(u.message_id, 0), part = u.part, result = u.new_result, raw = u.new_raw
+		FROM unnest($2::int8[], $3::int8[], $4::int8[], $5::text[], $8::bytea[]) AS u(id, message_id, part, new_result, new_raw)
+		WHERE r.carrier = $1 AND r.id = u.id AND r.id BETWEEN $6 AND $7 AND (result, raw) <> (new_result, new_raw) AND `+unsettled, carrier,
 		db.Int8s(rows, func(r *Stored) message.ID { return r.ID }),
 		db.Int8s(rows, func(r *Stored) message.ID { return r.Message }),
 		db.Int8s(rows, func(r *Stored) int { return r.Part }),
 		db.Texts(rows, func(r *Stored) message.ReceiptResult { return r.Result }),
-		int64(rows[0].ID), int64(rows[len(rows)-1].ID))
+		int64(rows[0].ID), int64(rows[len(rows)-1].ID),
+		db.Byteas(rows, func(r *Stored) []byte { return r.Raw }))
 }
 
 func pointers(receipts []receipt) []*Stored {

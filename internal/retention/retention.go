@@ -118,13 +118,16 @@ func (s *Service) eraseReceipts(ctx context.Context, before time.Time) error {
 	return err
 }
 
-// ForgetRequestIDs reads all request ids, so it does nothing within six hours of the last time.
+// ForgetRequestIDs also forgets old doubts. It reads all of both, so it does nothing within six hours of the last time.
 func (s *Service) ForgetRequestIDs(ctx context.Context, now time.Time) error {
 	if now.Sub(s.forgotAt) < 6*time.Hour {
 		return nil
 	}
 	before := message.FirstID(now.Add(-s.keep.RequestIDs))
 	err := s.walk(ctx, intake.RequestIDs, func(p db.Pages) error { return intake.ForgetRequestIDs(ctx, s.db, p, before) })
+	if err == nil {
+		err = lifecycle.ForgetOldDoubts(ctx, s.db, now)
+	}
 	if err == nil {
 		s.forgotAt = now
 	}
