@@ -13,6 +13,7 @@ import (
 	"gatewayd/internal/db"
 	"gatewayd/internal/db/dbtest"
 	"gatewayd/internal/lifecycle"
+	"gatewayd/internal/message"
 	"gatewayd/internal/testenv"
 	"gatewayd/routing"
 	"gatewayd/smpp/text"
@@ -115,5 +116,23 @@ func flushBooked(t *testing.T, s *Service) {
 	}
 	if err != nil {
 		t.Fatal(err)
+	}
+}
+
+func TestParamsAreKeptAsLongAsTheText(t *testing.T) {
+	d := dbtest.New(t)
+	at := time.Now()
+	m := Message{ID: message.FirstID(at), At: at, Account: 1, Params: Params{"cell": "00ab"}}
+	if err := d.Tx(t.Context(), func(tx *db.Tx) error { return insert(t.Context(), tx, []Message{m}) }); err != nil {
+		t.Fatal(err)
+	}
+	if again, err := Between(t.Context(), d, 1, at.Add(-time.Second), at.Add(time.Second), 0, 1); err != nil || len(again) != 1 || again[0].Params["cell"] != "00ab" {
+		t.Errorf("to be published again: %+v, %v", again, err)
+	}
+	if _, err := EraseTexts(t.Context(), d, 0, m.ID+1, 1); err != nil {
+		t.Fatal(err)
+	}
+	if erased, err := Latest(t.Context(), d, 1, 1); err != nil || len(erased) != 1 || erased[0].Params != nil {
+		t.Errorf("once erased: %+v, %v", erased, err)
 	}
 }

@@ -85,7 +85,7 @@ func TestNames(t *testing.T) {
 	if a.UnmarshalText([]byte("GSM7_packed")) != nil || a != GSM7Packed || m.UnmarshalText([]byte("sar")) != nil || m != SAR {
 		t.Errorf("read %v and %v", a, m)
 	}
-	if a.UnmarshalText([]byte("utf8")) == nil || m.UnmarshalText(nil) == nil {
+	if a.UnmarshalText([]byte("ebcdic")) == nil || m.UnmarshalText(nil) == nil {
 		t.Error("an unknown name was accepted")
 	}
 }
