@@ -88,7 +88,7 @@ func ReadInvoice(file io.Reader, format FileFormat) (*Invoice, error) {
 		}
 		record := Record{Line: row.Line, Status: row.Get("status"), Error: sheet.Code(row.Get("error"))}
 		problems.Add(row.Line, cmp.Or(r.readDate(row, &record), r.readSubject(row, &record, invoice.PerMessage),
-			r.readSegments(row, &record, invoice.PerMessage), r.readAmount(row, &record)))
+			r.readSegments(row, &record, invoice.PerMessage), table.CheckUncut(row, "amount", "rate", "price"), r.readAmount(row, &record)))
 		invoice.Records = append(invoice.Records, record)
 	}
 	if len(invoice.Records) == 0 {

@@ -47,8 +47,10 @@ var rateFields = slices.Concat(countryFields, networkFields, []sheet.Field{
 
 var (
 	rateNeeds = [][]string{{"country", "price"}, {"iso", "price"}, {"prefix", "price"}, {"mcc", "mnc", "price"}, {"mccmnc", "price"}}
-	nowWords  = []string{"", "now", "immediate", "immediately"}
-	endWords  = []string{"end", "ended", "delete", "deleted", "remove", "removed", "cease", "ceased", "closed", "blocked"}
+	// operatorHeadings are no field, since a sheet may have several of them.
+	operatorHeadings = []string{"network", "network name", "operator", "operator name"}
+	nowWords         = []string{"", "now", "immediate", "immediately"}
+	endWords         = []string{"end", "ended", "delete", "deleted", "remove", "removed", "cease", "ceased", "closed", "blocked"}
 )
 
 // fileRow is one destination's row as the file gives it. A zero From means now.
@@ -87,11 +89,12 @@ func readRateFile(file io.Reader, format FileFormat) (*rateFile, error) {
 		r.dates.Learn(row.Get("effective_from"))
 		r.dates.Learn(row.Get("effective_to"))
 	}
-	if err := r.readHeading(table.Heading("price"), table.Titles); err != nil {
+	if err := cmp.Or(checkPerSegment(table.Heading("price"), table.Titles), r.readHeading(table.Heading("price"), table.Titles)); err != nil {
 		return nil, err
 	}
 	f := &rateFile{currency: r.Currency}
 	var problems sheet.Problems
+	var widened []string
 	for _, row := range rows {
 		if isRemark(row) {
 			f.notes = append(f.notes, fmt.Sprintf("Row %d was skipped as a remark: %.60q", row.Line, cmp.Or(row.Cells...)))
@@ -99,15 +102,32 @@ func readRateFile(file io.Reader, format FileFormat) (*rateFile, error) {
 		}
 		destinations, err := readDestinations(row)
 		terms, termsErr := r.readTerms(row)
-		problems.Add(row.Line, cmp.Or(err, termsErr))
+		problems.Add(row.Line, cmp.Or(err, table.CheckUncut(row, "price"), termsErr))
+		if name := operatorOf(table, row); name != "" && len(destinations) == 1 && destinations[0][0] != '+' && !isNetwork(destinations[0]) {
+			widened = append(widened, fmt.Sprintf("row %d (%.40q)", row.Line, name))
+		}
 		for _, terms.Destination = range destinations {
 			f.rows = append(f.rows, terms)
 		}
+	}
+	if len(widened) > 0 {
+		f.notes = append(f.notes, fmt.Sprintf("Rows that name a network but give no MNC or prefix price its whole country: %d, such as %s.",
+			len(widened), strings.Join(widened[:min(len(widened), 5)], ", ")))
 	}
 	if len(f.rows) == 0 && problems.Err() == nil {
 		return nil, errors.New("the file has a header but no rates")
 	}
 	return f, problems.Err()
+}
+
+// operatorOf is the network's name in a row, if it has one that does not stand for all of them.
+func operatorOf(table *sheet.Reader, row sheet.Row) string {
+	for i, heading := range table.Header[:min(len(table.Header), len(row.Cells))] {
+		if first, _, _ := strings.Cut(row.Cells[i], " "); slices.Contains(operatorHeadings, strings.ToLower(heading)) && !meansEverything(first) {
+			return row.Cells[i]
+		}
+	}
+	return ""
 }
 
 // readTable reads a whole file. The returned Reader is closed, and serves to describe it.

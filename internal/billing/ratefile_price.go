@@ -17,6 +17,8 @@ import (
 var (
 	inCents         = regexp.MustCompile(`(?i)(\b|_|eur|euro)(cents?|ct|pence)\b|¢`)
 	titleInCents    = regexp.MustCompile(`(?i)\bin (\w+[ -]?)?cents?\b`)
+	perMany         = regexp.MustCompile(`(?i)(?:\bper|/)\s*(?:10+\b|1[.,]000|1?k\b|hundred|thousand|mille)|\bcpm\b`)
+	titlePerMany    = regexp.MustCompile(`(?i)\b(?:prices?|rates?|costs?)\b.*\bper\s+(?:10+\b|1[.,]000|hundred|thousand)`)
 	headingCurrency = regexp.MustCompile(`(?i)[\s(\[_,/](?:in )?([a-z]{3})o?(?:[\s)\]_/]|$)|[€£]`)
 	titleCurrency   = regexp.MustCompile(`(?i:currency\W*([a-z]{3})\b)|(?i:\b(?:prices?|rates?|costs?)(?: are)? in) ([A-Z]{3})\b|\((USD|EUR|GBP)\)`)
 	titleDate       = regexp.MustCompile(`(?i)\b(?:effective(?: from| date| as of| on)?|valid from)\b[\s:=]*(.*\d.*)`)
@@ -46,6 +48,18 @@ func (r *rateReader) readHeading(heading string, titles []string) error {
 			return fmt.Errorf("the top of the sheet says that it is in %s, not %s", currency, r.Currency)
 		}
 		r.Currency = currency
+	}
+	return nil
+}
+
+// checkPerSegment refuses prices for a hundred or a thousand messages, as the heading or a title calls them.
+func checkPerSegment(heading string, titles []string) error {
+	said := perMany.FindString(heading)
+	for _, title := range titles {
+		said = cmp.Or(said, titlePerMany.FindString(title))
+	}
+	if said != "" {
+		return fmt.Errorf("the top of the sheet says %.60q, but a price is for one segment: divide the prices, and take those words out", said)
 	}
 	return nil
 }

@@ -48,9 +48,11 @@ func TestSheetsAsCarriersSendThem(t *testing.T) {
 		"Country,Dial code,MCC,MNC,Price\nTotal,1416,,,6\nCanada,1,,,1\nUSA,+1,310,260,2\nUSA,1 415,,,3": "+1415=3 310-260=2 CA=1",
 		"Country,Country code,Old price,New price\nBrazil,55,1,2":                                        "BR=2",
 		"All prices in EUR\nEffective from:,1 Feb 2027\ncountry,price\nID,1":                             "ID=1@02-01 EUR",
-		"country,price,status\nID,1,increase\nBR,,Deleted":                                               "BR=end ID=1",
-		"country,price,from\nID,1,2026-01-01\nID,2,2026-06-01\nID,3,2027-06-01":                          "ID=2@06-01 ID=3@06-01",
-		"country,price,from,valid to\nID,1,2027-02-01,2027-02-28\nID,2,2027-03-01,2027-03-31":            "ID=1@02-01 ID=2@03-01 ID=end@04-01",
+		"mcc,price,mnc\n510,0,01": "510-01=0",
+		"country,price\n\"Congo, Democratic Republic of the\",1\n\"Iran, Islamic Republic of\",2": "CD=1 IR=2",
+		"country,price,status\nID,1,increase\nBR,,Deleted":                                        "BR=end ID=1",
+		"country,price,from\nID,1,2026-01-01\nID,2,2026-06-01\nID,3,2027-06-01":                   "ID=2@06-01 ID=3@06-01",
+		"country,price,from,valid to\nID,1,2027-02-01,2027-02-28\nID,2,2027-03-01,2027-03-31":     "ID=1@02-01 ID=2@03-01 ID=end@04-01",
 	} {
 		if got := describeFile(file, FileFormat{}); got != want {
 			t.Errorf("%q gave %q, want %q", file, got, want)
@@ -58,6 +60,13 @@ func TestSheetsAsCarriersSendThem(t *testing.T) {
 	}
 	if got := describeFile("Land;Price(EUR cent)\nDE;7,25", FileFormat{Cents: true, Columns: map[string]string{"country": "land"}}); got != "DE=0.0725 EUR" {
 		t.Errorf("cents gave %q", got)
+	}
+}
+
+func TestANamedNetworkWithoutACodeIsNoted(t *testing.T) {
+	f, err := readRateFile(strings.NewReader("Country,Network,MCC,MNC,Price\nID,XL,510,11,1\nID,All networks,,,2\nBR,Vivo,,,3"), FileFormat{})
+	if err != nil || len(f.notes) != 1 || !strings.HasSuffix(f.notes[0], `1, such as row 4 ("Vivo").`) {
+		t.Errorf("got %+v, %v", f, err)
 	}
 }
 
@@ -71,6 +80,9 @@ func TestWhatIsWrongOrAmbiguousIsRefused(t *testing.T) {
 		"country,price\nID,\nXX,1":                         "row 2: price: the cell is empty",
 		"country,price\nID,1\nXX,1":                        `row 3: "XX" is not a country`,
 		"country,price\nID,1\nBR;0.5":                      "row 3",
+		"country,Price (per 1000 SMS)\nID,42":              "one segment",
+		"Rates are per 100 messages\ncountry,price\nID,4":  "one segment",
+		"country,price,comment\nID,0,042":                  "row 2: price: 0,042 is read as two cells",
 		"country,price\nID,-1":                             "negative",
 		"country,price\nID,0.0000001":                      "more than 6 decimals",
 		"country,price,failed_price\nID,1,2":               "above the price",

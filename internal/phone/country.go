@@ -37,6 +37,8 @@ var otherNames = map[string]string{
 	"Macau": "MO", "Macao": "MO", "Myanmar": "MM", "Republic of Korea": "KR", "Korea, Republic of": "KR",
 	"Eswatini": "SZ", "North Macedonia": "MK", "Palestine": "PS", "Cabo Verde": "CV", "East Timor": "TL",
 	"Democratic Republic of the Congo": "CD", "DR Congo": "CD", "Republic of the Congo": "CG",
+	"Congo, Democratic Republic of the": "CD", "Iran, Islamic Republic of": "IR", "Tanzania, United Republic of": "TZ",
+	"Moldova, Republic of": "MD", "Syrian Arab Republic": "SY", "Lao People's Democratic Republic": "LA", "Brunei Darussalam": "BN",
 }
 
 var countryNames = sync.OnceValue(func() map[string]string {

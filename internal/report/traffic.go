@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -119,6 +120,9 @@ func ReadTraffic(ctx context.Context, d *db.DB, r Request, currency string) (*Tr
 	t := &Traffic{Period: r.Period, Rows: rows.finish(accounts), Totals: totals.finish(accounts), Notes: x.notes(r.Period)}
 	if slices.ContainsFunc(t.Totals, func(row *TrafficRow) bool { return row.Uncosted > 0 }) {
 		t.Notes = append(t.Notes, "Cost and margin are unknown where a carrier had no rate for a segment when it was routed.")
+	}
+	if len(t.Rows) == 0 && r.Carrier != "" {
+		t.Notes = append(t.Notes, fmt.Sprintf("No message fits: check the period, and that %q is the name in the carrier's profile.", r.Carrier))
 	}
 	return t, nil
 }

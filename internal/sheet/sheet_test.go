@@ -141,6 +141,13 @@ func TestTextStaysText(t *testing.T) {
 	if err := w.Flush(); err != nil || file.String() != want {
 		t.Errorf("wrote %q, %v", file.String(), err)
 	}
+	for text, changes := range map[string]bool{
+		"TRUE": true, "SEP-2": true, "1-Jan": true, "5 pm": true, "$5": true, "(12)": true, "marketing-1": false, "1a2d": false, "May": false,
+	} {
+		if got := Text(text).value; (got != text) != changes {
+			t.Errorf("%q is written as %q", text, got)
+		}
+	}
 }
 
 func FuzzOpen(f *testing.F) {

@@ -14,12 +14,29 @@ type Cell struct{ value string }
 // A spreadsheet runs what starts like a formula, and turns what is all digits and signs into a number or date.
 var notSafeAsText = regexp.MustCompile(`^\s*[=+\-@]|^[\t\r\n']|^\s*\.?\d[\d\s.,:/eE+%-]*$`)
 
+const monthName = `(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|nov(ember)?|dec(ember)?)`
+
+// It does the same to a truth value, a date with a month's name, a time of day, and money with a sign or in brackets.
+var (
+	wordsAsValue   = regexp.MustCompile(`(?i)^(true|false|` + monthName + `[\d ,/-]*\d)$`)
+	figuresAsValue = regexp.MustCompile(`(?i)^(\d+[ /-]*` + monthName + `[\d ,/-]*|\d[\d:]* ?[ap]m|[$(][\d .,]+\)?)$`)
+)
+
 // Text is a cell that a spreadsheet shows as it is. Where needed it gets a leading apostrophe, which Code removes.
 func Text(s string) Cell {
-	if s != "" && s[0] <= '@' && notSafeAsText.MatchString(s) { // most cells start with a letter, and are spared the pattern
+	if s != "" && needsApostrophe(s) {
 		s = "'" + s
 	}
 	return Cell{s}
+}
+
+// needsApostrophe spares most cells the patterns, which are slow.
+func needsApostrophe(s string) bool {
+	if s[0] <= '@' {
+		return notSafeAsText.MatchString(s) || figuresAsValue.MatchString(s)
+	}
+	last := s[len(s)-1]
+	return (last <= '9' || last == 'e' || last == 'E') && wordsAsValue.MatchString(s)
 }
 
 // Value is a number or time that we formatted ourselves, for a spreadsheet to compute with.
