@@ -30,7 +30,8 @@ type Record struct {
 	At            time.Time
 	DayOnly       bool // At has no time of day
 	ID, To        string
-	Destination   string // of a sum, written as in a Row
+	Destinations  []string // of a sum, written as in a Row; several only if they are networks
+	Country       string   // of a sum by network, if the file says
 	Segments      int
 	Amount        decimal.NullDecimal // for the whole row, with all of the carrier's decimals
 	Currency      string
@@ -82,7 +83,7 @@ func ReadInvoice(file io.Reader, format FileFormat) (*Invoice, error) {
 	}
 	var problems sheet.Problems
 	for _, row := range rows {
-		if summary.MatchString(cmp.Or(row.Cells...)) || isRemark(row) {
+		if isFooter(row) || isRemark(row) {
 			invoice.Notes = append(invoice.Notes, fmt.Sprintf("Row %d was skipped as a remark: %.60q", row.Line, cmp.Or(row.Cells...)))
 			continue
 		}
@@ -95,6 +96,16 @@ func ReadInvoice(file io.Reader, format FileFormat) (*Invoice, error) {
 		return nil, errors.New("the file has a header but no records")
 	}
 	return invoice, problems.Err()
+}
+
+var footer = regexp.MustCompile(`(?i)^((grand |sub ?)?total|vat|gst|tax|amount due)\b`)
+
+// isFooter recognises the lines of totals and taxes below the records.
+func isFooter(row sheet.Row) bool {
+	label := cmp.Or(row.Cells...)
+	holdsMore := func(field string) bool { return row.Get(field) != "" && row.Get(field) != label }
+	return summary.MatchString(label) || footer.MatchString(label) &&
+		!slices.ContainsFunc([]string{"message_id", "to", "date", "destination", "country", "iso", "prefix", "mcc", "mccmnc"}, holdsMore)
 }
 
 type invoiceReader struct {
@@ -134,16 +145,17 @@ func (r *invoiceReader) readSubject(row sheet.Row, record *Record, perMessage bo
 }
 
 func (r *invoiceReader) readDestination(row sheet.Row, record *Record) (err error) {
-	record.Destination = anywhere
+	destination := anywhere
 	if slices.ContainsFunc([]string{"country", "iso", "prefix", "mcc", "mccmnc"}, r.has) {
-		destinations, err := readDestinations(row)
-		if err != nil || len(destinations) != 1 {
-			return cmp.Or(err, errors.New("the row sums up several networks: give each a row"))
+		if record.Destinations, err = readDestinations(row); err == nil && isNetwork(record.Destinations[0]) {
+			record.Country, _ = readCountry(row) // beside a network it may be any name
 		}
-		record.Destination = destinations[0]
-	} else if r.has("destination") {
-		record.Destination, err = phone.ParseCountry(row.Get("destination"))
+		return err
 	}
+	if r.has("destination") {
+		destination, err = phone.ParseCountry(row.Get("destination"))
+	}
+	record.Destinations = []string{destination}
 	return err
 }
 

@@ -29,8 +29,16 @@ func (r *Result) compareMessages(ctx context.Context, d *db.DB, carrier Carrier,
 		r.compareMessage(s)
 		r.noteLate(carrier, s)
 	}
+	mistimed := 0
 	for _, stray := range strays {
 		r.addStray(stray.Record, stray.kind)
+		if stray.ID == "" && slices.ContainsFunc(m.byNumber[stray.To], func(s *sent) bool { return len(s.billed) == 0 && s.accepted > 0 }) {
+			mistimed++
+		}
+	}
+	if mistimed > 0 {
+		r.note("%d records fit a message by its number but not by its time: if the file's times are not in %s, give --timezone.",
+			mistimed, r.Period.From.Location())
 	}
 	return nil
 }

@@ -61,6 +61,8 @@ type Total struct {
 	Theirs      Side   `json:"theirs"`
 }
 
+type dayAndPlace struct{ day, destination string }
+
 // Difference is one finding, about a message or about a day's sum.
 type Difference struct {
 	Kind      Kind       `json:"kind"`
@@ -84,7 +86,7 @@ type Result struct {
 	Corrected   int           `json:"corrected"`
 	Notes       []string      `json:"notes"`
 
-	totals map[[2]string]*Total
+	totals map[dayAndPlace]*Total
 	late   []receipts.Late
 }
 
@@ -102,7 +104,7 @@ func PeriodOf(invoice *billing.Invoice, zone *time.Location) (report.Period, err
 func Compare(ctx context.Context, d *db.DB, carrier Carrier, invoice *billing.Invoice, period report.Period) (*Result, error) {
 	r := &Result{
 		Period: period, Counts: map[Kind]int{}, Differences: []Difference{}, Notes: append([]string{}, invoice.Notes...),
-		totals: map[[2]string]*Total{},
+		totals: map[dayAndPlace]*Total{},
 	}
 	records := slices.DeleteFunc(slices.Clone(invoice.Records), func(rec billing.Record) bool {
 		return !rec.At.IsZero() && !period.Has(rec.At)
@@ -131,7 +133,7 @@ func (r *Result) sortedTotals() []*Total {
 }
 
 func (r *Result) total(day, destination string) *Total {
-	key := [2]string{day, destination}
+	key := dayAndPlace{day, destination}
 	if r.totals[key] == nil {
 		r.totals[key] = &Total{Day: day, Destination: destination}
 	}

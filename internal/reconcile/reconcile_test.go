@@ -91,13 +91,21 @@ func TestRecordsOfOtherShapes(t *testing.T) {
 	}
 	for file, want := range map[string]string{
 		byNumber: "[]",
-		"Country,Quantity,Total\nIndonesia,12,0.24\nTotal,12,0.24": "[]",
-		"Country,Quantity,Total\nIndonesia,12,0.30\nBrazil,5,0.10": "[2:price 3:billed_never_sent]",
-		"Country,Quantity,Rate\nID,11,0.02":                        "[2:sent_not_billed]",
+		"Country,Quantity,Total\nIndonesia,12,0.24\nTotal,12,0.24":           "[]",
+		"Country,Quantity,Total\nIndonesia,12,0.30\nBrazil,5,0.10":           "[2:price 3:billed_never_sent]",
+		"Country,Quantity,Total\nID,12,0.24\nVAT 11%,,0.03\nTotal due,,0.27": "[]",
+		// No prefix leads to a network.
+		"Country,MCC,MNC,Quantity,Total\nID,510,\"1,21\",5,0.10\nID,510,10,7,0.14\nBR,724,5,1,0.02": "[4:billed_never_sent]",
+		"Country,Quantity,Rate\nID,11,0.02": "[2:sent_not_billed]",
 	} {
 		_, found := d.compare(file)
 		d.want(file, found, want)
 	}
+	d.db.MustExec(`UPDATE messages SET network = CASE segments WHEN 1 THEN '510-01' ELSE '510-21' END`)
+	_, found := d.compare("MCC,MNC,Date,Quantity\n510,1/21," + day + ",12")
+	d.want("several networks in a row", found, "[]")
+	r, _ := d.compare("To,Sent at\n6281234567800," + time.Now().Add(7*time.Hour).Format(time.RFC3339))
+	d.want("another zone", strings.Contains(fmt.Sprint(r.Notes), "--timezone"), "true")
 	_, err := billing.ReadInvoice(strings.NewReader("id,parts,price\n1,2,0.04"), billing.FileFormat{})
 	d.want("an ambiguous price", err, `row 2: "price" may be for one segment or for the row: give --column rate="price" or --column amount="price"`)
 }
