@@ -148,8 +148,9 @@ func trafficCells(group []string, r *report.TrafficRow) []string {
 	if r.DeliveryRate != nil {
 		rate = percentage(*r.DeliveryRate)
 	}
-	return slices.Concat(group, []string{r.Currency}, counts(r.Messages, r.Delivered, r.Sent, r.Failed, r.Unknown, r.Unsent, r.Open),
-		[]string{rate}, counts(r.Segments), []string{r.Revenue.String(), orUnknown(r.Cost), orUnknown(r.Margin)})
+	count := func(n int64) string { return strconv.FormatInt(n, 10) }
+	return append(group, r.Currency, count(r.Messages), count(r.Delivered), count(r.Sent), count(r.Failed), count(r.Unknown), count(r.Unsent),
+		count(r.Open), rate, count(r.Segments), r.Revenue.String(), orUnknown(r.Cost), orUnknown(r.Margin))
 }
 
 type failuresCmd struct {

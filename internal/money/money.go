@@ -2,10 +2,10 @@
 package money
 
 import (
+	"bytes"
 	"fmt"
 	"regexp"
 	"strconv"
-	"strings"
 
 	"github.com/shopspring/decimal"
 )
@@ -52,20 +52,24 @@ func FromDecimal(d decimal.Decimal) (Amount, error) {
 func (a Amount) Times(n int) Amount { return a * Amount(n) }
 
 // String is the shortest exact decimal: "0", "0.042", "-12.5".
-func (a Amount) String() string {
-	if a < 0 {
-		return "-" + (-a).String()
-	}
-	whole := strconv.FormatInt(int64(a/Unit), 10)
-	if a%Unit == 0 {
-		return whole
-	}
-	fraction := strconv.FormatInt(int64(Unit+a%Unit), 10)[1:]
-	return whole + "." + strings.TrimRight(fraction, "0")
-}
+func (a Amount) String() string { return string(a.appendTo(make([]byte, 0, 32))) }
 
 // MarshalText makes an Amount a decimal string in JSON.
-func (a Amount) MarshalText() ([]byte, error) { return []byte(a.String()), nil }
+func (a Amount) MarshalText() ([]byte, error) { return a.appendTo(make([]byte, 0, 16)), nil }
+
+func (a Amount) appendTo(b []byte) []byte {
+	if a < 0 {
+		b, a = append(b, '-'), -a
+	}
+	b = strconv.AppendInt(b, int64(a/Unit), 10)
+	if a%Unit == 0 {
+		return b
+	}
+	point := len(b)
+	b = strconv.AppendInt(b, int64(Unit+a%Unit), 10) // the leading 1 keeps the zeros after it
+	b[point] = '.'
+	return bytes.TrimRight(b, "0")
+}
 
 // UnmarshalText reads what Parse reads.
 func (a *Amount) UnmarshalText(text []byte) (err error) {

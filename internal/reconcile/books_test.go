@@ -214,6 +214,7 @@ func TestMarginNeedsACostAndAnExchangeRate(t *testing.T) {
 	d.want("with it", fmt.Sprint(traffic.Rows[0].Margin == nil, traffic.Rows[1].Margin, traffic.Totals[0].Margin == nil), "true 0.056 true")
 
 	d.must(stats.Fold(d.ctx, d.db))
+	d.must(new(stats.Packer).Pack(d.ctx, d.db, time.Now().Add(time.Hour)))
 	request := report.Request{Period: aroundNow(), By: []stats.Dimension{stats.ByReason}}
 	failures, err := report.ReadFailures(d.ctx, d.db, request, 5)
 	d.must(err)

@@ -134,7 +134,14 @@ type tally struct {
 	days   []string  // those seen so far; one blank if the rows are not by day
 	dayEnd time.Time // of the last
 	lines  map[lineKey]*line
-	recent []*line // by series
+	recent []place // by series
+}
+
+// place is where a series was last counted.
+type place struct {
+	line *line
+	row  *TrafficRow
+	day  int // how many had been seen
 }
 
 // line is the rows that differ only in their day.
@@ -157,19 +164,25 @@ func (t *tally) add(key stats.Key, v *valued) {
 	if t.byDay && !v.Start.Before(t.dayEnd) {
 		t.days, t.dayEnd = append(t.days, t.Day(v.Start)), StartOfDay(v.Start.In(t.From.Location()), 1)
 	}
-	recent := ofSeries(&t.recent, v.Series)
-	if *recent == nil || (*recent).currency != v.currency {
+	last := ofSeries(&t.recent, v.Series)
+	if last.line == nil || last.row.Currency != v.currency {
 		k := lineKey{key, v.currency}
 		if t.lines[k] == nil {
 			t.lines[k] = &line{lineKey: k}
 		}
-		*recent = t.lines[k]
+		*last = place{line: t.lines[k]}
 	}
-	l, day := *recent, t.days[len(t.days)-1]
+	if last.row == nil || last.day != len(t.days) {
+		last.row, last.day = last.line.rowOf(t.days[len(t.days)-1]), len(t.days)
+	}
+	last.row.add(v)
+}
+
+func (l *line) rowOf(day string) *TrafficRow {
 	if len(l.rows) == 0 || l.rows[len(l.rows)-1].Day != day {
-		l.rows = append(l.rows, &TrafficRow{Group: Group{Day: day}, Currency: v.currency})
+		l.rows = append(l.rows, &TrafficRow{Group: Group{Day: day}, Currency: l.currency})
 	}
-	l.rows[len(l.rows)-1].add(v)
+	return l.rows[len(l.rows)-1]
 }
 
 // finish orders the rows by the request's dimensions, and then by currency.

@@ -47,26 +47,34 @@ func (t *tally) addBlock(b block) error {
 	if err != nil {
 		return err
 	}
-	var key codes
-	var sums Sums
-	var numbers [len(key) + len(sumColumns)]uint64
-	fields := sums.fields()
+	var batch [128]entry
 	for len(b) > 0 {
-		if b, err = b.read(numbers[:]); err != nil {
-			return err
-		}
-		for i, code := range numbers[:len(key)] {
-			if code >= uint64(len(own)) {
-				return errBadBlock
+		n := 0
+		for ; n < len(batch) && len(b) > 0; n++ {
+			if b, err = b.readEntry(&batch[n], own); err != nil {
+				return err
 			}
-			key[i] = own[code]
 		}
-		for i, sum := range numbers[len(key):] {
-			*fields[i] = int64(sum)
-		}
-		t.add(key, &sums)
+		t.add(batch[:n])
 	}
 	return nil
+}
+
+func (b block) readEntry(e *entry, own []uint32) (rest block, err error) {
+	var numbers [len(e.key) + len(sumColumns)]uint64
+	if b, err = b.read(numbers[:]); err != nil {
+		return nil, err
+	}
+	for i, code := range numbers[:len(e.key)] {
+		if code >= uint64(len(own)) {
+			return nil, errBadBlock
+		}
+		e.key[i] = own[code]
+	}
+	for i, field := range e.fields() {
+		*field = int64(numbers[len(e.key)+i])
+	}
+	return b, nil
 }
 
 // readWords gives the dictionary's own code for each of a block's words.
@@ -127,7 +135,7 @@ func scanBlocks(ctx context.Context, tx *db.Tx, query string, args ...any) (bloc
 		if at = at.UTC(); tallies[at] == nil {
 			tallies[at] = newTally(quarters)
 		}
-		tallies[at].add(tallies[at].encode(&l), &sums)
+		tallies[at].addOne(&l, sums)
 	}
 	blocks = map[time.Time]block{}
 	for at, t := range tallies {

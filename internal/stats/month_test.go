@@ -28,7 +28,7 @@ func generateMonth(tb testing.TB, d *db.DB) {
 				key, sums := share(&m, &m.Route, &m.Progress)
 				l := labelOf(key.Key)
 				l[currencyField], l[costCurrencyField] = "USD", "EUR"
-				counts.add(counts.encode(&l), &sums)
+				counts.addOne(&l, sums)
 			}
 			byQuarter[at] = counts.block()
 		}
@@ -63,6 +63,7 @@ func BenchmarkMonth(b *testing.B) {
 		"traffic --by account,class,carrier,country,network",
 		"traffic --by day,class,carrier,network --account account-1",
 		"traffic --by day,account,network",
+		"traffic --by day,account,class,network",
 		"traffic --by day,account,class,carrier,country,network",
 		"failures",
 		"failures --by reason,error,account,class,carrier,country,network",

@@ -164,7 +164,7 @@ func TestEveryLevelAgreesWithTheMessages(t *testing.T) {
 
 func TestADamagedBlockIsAnError(t *testing.T) {
 	one := newTally(quarters)
-	one.add(one.encode(&label{"1", "0", "acme"}), &Sums{Revenue: -42_000})
+	one.addOne(&label{"1", "0", "acme"}, Sums{Revenue: -42_000})
 	whole := one.block()
 	for _, b := range []block{nil, whole[:5], whole[:len(whole)-1], slices.Concat(block{blockFormat + 1}, whole[1:])} {
 		if newTally(quarters).addBlock(b) == nil {

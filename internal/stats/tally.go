@@ -73,22 +73,51 @@ func (t *tally) require(d Dimension, value string) {
 	t.conditions = append(t.conditions, condition{slices.Index(dimensions, d), t.code(value)})
 }
 
-func (t *tally) add(key codes, sums *Sums) {
+// entry is a key's counts on their way into a tally.
+type entry struct {
+	key    codes
+	series int
+	Sums
+}
+
+// add takes its steps for all the entries in turn. A large tally is not in the processor's cache,
+// and in a short loop the waits for memory overlap.
+func (t *tally) add(entries []entry) {
+	kept := 0
+	for i := range entries {
+		if t.admit(&entries[i].key) {
+			entries[kept] = entries[i]
+			kept++
+		}
+	}
+	entries = entries[:kept]
+	for i := range entries {
+		e := &entries[i]
+		var known bool
+		if e.series, known = t.seriesOf[e.key]; !known {
+			e.series = len(t.keys)
+			t.seriesOf[e.key], t.keys, t.sums = e.series, append(t.keys, e.key), append(t.sums, Sums{})
+		}
+	}
+	for i := range entries {
+		t.sums[entries[i].series].add(&entries[i].Sums, 1)
+	}
+}
+
+func (t *tally) addOne(l *label, sums Sums) { t.add([]entry{{key: t.encode(l), Sums: sums}}) }
+
+// admit reports whether a key is counted, and blanks what the level does not keep.
+func (t *tally) admit(key *codes) bool {
 	if t.onlyFailures && key[reasonField] == 0 {
-		return
+		return false
 	}
 	for _, c := range t.conditions {
 		if key[c.field] != c.code {
-			return
+			return false
 		}
 	}
 	for _, field := range t.dropped {
 		key[field] = 0
 	}
-	series, known := t.seriesOf[key]
-	if !known {
-		series = len(t.keys)
-		t.seriesOf[key], t.keys, t.sums = series, append(t.keys, key), append(t.sums, Sums{})
-	}
-	t.sums[series].add(sums, 1)
+	return true
 }
