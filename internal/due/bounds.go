@@ -4,9 +4,9 @@ import (
 	"context"
 	"database/sql"
 	"sync"
-	"time"
 
 	"gatewayd/internal/db"
+	"gatewayd/internal/run"
 )
 
 // Bounds say how many due items a lane of each kind should hold on one node. What becomes of the
@@ -18,16 +18,15 @@ type lengths struct {
 	mu     sync.Mutex
 	bounds Bounds
 	items  map[lane]int
-	next   time.Time // belongs to Measure
+	thrift run.Thrift // belongs to Measure
 }
 
-// Measure counts the items in this node's lanes. However often it is called, it spends at most a
-// hundredth of the time on that, or once in ten seconds. Calls must not overlap.
+// Measure counts the items in this node's lanes. It may be called often, but calls must not overlap.
 func (t *Table) Measure(ctx context.Context, r db.Runner, bounds Bounds) error {
-	started := time.Now()
-	if started.Before(t.lengths.next) {
-		return nil
-	}
+	return t.lengths.thrift.Do(func() error { return t.measure(ctx, r, bounds) })
+}
+
+func (t *Table) measure(ctx context.Context, r db.Runner, bounds Bounds) error {
 	counted := map[lane]int{}
 	err := r.Each(ctx, `SELECT kind, key, sum(items) FROM due WHERE node <> 0 AND node = $1 GROUP BY kind, key`,
 		func(rows *sql.Rows) error {
@@ -43,7 +42,6 @@ func (t *Table) Measure(ctx context.Context, r db.Runner, bounds Bounds) error {
 	t.lengths.mu.Lock()
 	defer t.lengths.mu.Unlock()
 	t.lengths.bounds, t.lengths.items = bounds, counted
-	t.lengths.next = started.Add(min(100*time.Since(started), 10*time.Second))
 	return nil
 }
 

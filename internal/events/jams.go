@@ -5,17 +5,17 @@ import (
 	"log/slog"
 	"slices"
 	"sync/atomic"
-	"time"
 
 	"gatewayd/internal/db"
 	"gatewayd/internal/due"
+	"gatewayd/internal/run"
 )
 
 // Jams knows the accounts whose event queue is full and for which too many more events wait in
 // the outbox. The zero value knows of none.
 type Jams struct {
-	full atomic.Pointer[[]string]
-	next time.Time // belongs to Refresh
+	full   atomic.Pointer[[]string]
+	thrift run.Thrift
 }
 
 // Full reports whether the account must not cause more events for now. It is cheap.
@@ -24,13 +24,13 @@ func (j *Jams) Full(account string) bool {
 	return full != nil && slices.Contains(*full, account)
 }
 
-// Refresh counts the waiting events of accounts that the broker has refused. However often it is
-// called, it spends at most a hundredth of the time on that. Calls must not overlap.
+// Refresh counts the waiting events of accounts that the broker has refused. It may be called
+// often, but calls must not overlap.
 func (j *Jams) Refresh(ctx context.Context, r db.Runner, limit int) error {
-	started := time.Now()
-	if started.Before(j.next) {
-		return nil
-	}
+	return j.thrift.Do(func() error { return j.refresh(ctx, r, limit) })
+}
+
+func (j *Jams) refresh(ctx context.Context, r db.Runner, limit int) error {
 	jammed, err := db.Column[string](ctx, r, `SELECT account FROM event_jams`)
 	if err != nil {
 		return err
@@ -54,7 +54,6 @@ func (j *Jams) Refresh(ctx context.Context, r db.Runner, limit int) error {
 		}
 	}
 	j.full.Store(&full)
-	j.next = started.Add(min(100*time.Since(started), 10*time.Second))
 	return nil
 }
 
