@@ -117,8 +117,10 @@ func TestReplayOfRequestsChecksThePublisherAgain(t *testing.T) {
 	if shown := p.Run("dead-letters", "show", fmt.Sprint(found[0].ID)); !strings.Contains(shown, "text of forged") {
 		t.Errorf("show printed %s", shown)
 	}
-	if _, err := p.Gateway.Run(p.Ctx, "dead-letters", "replay"); err == nil || !strings.Contains(err.Error(), "--all") {
-		t.Errorf("a replay without a filter gave %v", err)
+	for flags, want := range map[string]string{"replay": "--all", "replay --reason=in-doubt": "in_doubt", "list --from=1h --to=2d": "before --to"} {
+		if _, err := p.Gateway.Run(p.Ctx, strings.Fields("dead-letters "+flags)...); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gave %v", flags, err)
+		}
 	}
 }
 
@@ -176,7 +178,7 @@ func TestEventsAreRepublishedAndReplayed(t *testing.T) {
 	if output := p.Run("events", "republish", "--account=shop", "--from=2h", "--to=1h"); !strings.Contains(output, "Queued 0 events") {
 		t.Error(output)
 	}
-	p.Run("events", "republish", "--account=shop", "--from=1h")
+	p.Run("events", "republish", "--account=shop", "--from=1900-01-01", "--to=9999-01-01")
 
 	p.Check(p.db.Tx(p.Ctx, func(tx *db.Tx) error {
 		return deadletter.Add(p.Ctx, tx, []deadletter.Letter{{

@@ -8,11 +8,13 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/time/rate"
 
 	"gatewayd/internal/deadletter"
+	"gatewayd/internal/events"
 	"gatewayd/internal/message"
 	"gatewayd/internal/ops"
 )
@@ -32,6 +34,18 @@ type letterFilter struct {
 	Reason    string     `help:"Only those with this reason, such as retries_exhausted."`
 	From      moment     `placeholder:"TIME" help:"Only from this time on: 2027-01-31, 2027-01-31T09:00 (UTC), RFC 3339, or a time ago such as 2h."`
 	To        moment     `placeholder:"TIME" help:"Only before this time."`
+}
+
+// Validate refuses a filter that no letter could fit, which would look like good news.
+func (f letterFilter) Validate() error {
+	reasons := slices.Concat(deadletter.Reasons, []string{events.WebhookFailed, events.WebhookRemoved, events.TooManyWaiting})
+	switch {
+	case f.Reason != "" && !slices.Contains(reasons, f.Reason):
+		return fmt.Errorf("--reason: no dead letter has the reason %q: use one of %s", f.Reason, strings.Join(reasons, ", "))
+	case !f.To.at.IsZero() && !f.From.at.Before(f.To.at):
+		return errors.New("the time range is empty: --from must be before --to")
+	}
+	return nil
 }
 
 func (f letterFilter) filter() deadletter.Filter {
@@ -113,6 +127,9 @@ func (c *showLetterCmd) Run(ctx context.Context, app *app) error {
 			fmt.Fprintln(w, "Body\terased")
 		default:
 			fmt.Fprintf(w, "Publisher\t%q\nBody\t%#q\n", l.Publisher, l.Body)
+			if l.OTP {
+				fmt.Fprintln(w, "Text\tnot kept, since the request seems to be an otp")
+			}
 		}
 	})
 }

@@ -2,8 +2,10 @@ package main
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
+	"gatewayd/internal/config"
 	"gatewayd/internal/report"
 	"gatewayd/internal/sheet"
 )
@@ -15,8 +17,8 @@ var clockLayouts = []string{time.DateTime, "2006-01-02 15:04", "2006-01-02T15:04
 type moment struct{ at time.Time }
 
 func (m *moment) UnmarshalText(text []byte) (err error) {
-	if ago, err := time.ParseDuration(string(text)); err == nil {
-		m.at = time.Now().Add(-ago.Abs())
+	if ago, err := config.ParseDuration(strings.TrimPrefix(string(text), "-")); err == nil {
+		m.at = time.Now().Add(-ago)
 		return nil
 	}
 	for _, layout := range append([]string{time.RFC3339, time.DateOnly}, clockLayouts...) {

@@ -25,6 +25,12 @@ const (
 	EventsUnread   = "events_unread"
 )
 
+// Reasons are those of requests and messages.
+var Reasons = []string{
+	NotJSON, TooLarge, BadBatch, UnknownClass, UnknownAccount, NotVerified, NoRequestID, Unstorable, Redelivered, EventsUnread,
+	string(message.RetriesExhausted), string(message.InDoubt),
+}
+
 // Letter is a request that became no message, a message that an operator may want to replay,
 // or an event that could not be delivered.
 type Letter struct {

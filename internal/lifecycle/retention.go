@@ -2,7 +2,6 @@ package lifecycle
 
 import (
 	"context"
-	"time"
 
 	"gatewayd/internal/db"
 	"gatewayd/internal/message"
@@ -40,12 +39,4 @@ func OpenOf(ctx context.Context, d *db.DB, day db.StoredDay, column string) (id 
 	err = d.GetContext(ctx, &id, `
 		SELECT coalesce((SELECT m.id FROM `+day.Name+` d JOIN messages m ON m.id = d.`+column+` WHERE m.`+isOpen+` LIMIT 1), 0)`)
 	return id, err
-}
-
-// ChangedBetween lists, in order, up to limit of an account's messages above after whose last
-// change was at or after from and before to.
-func ChangedBetween(ctx context.Context, r db.Runner, account int64, from, to time.Time, after message.ID, limit int) ([]message.ID, error) {
-	return db.Column[message.ID](ctx, r, `
-		SELECT id FROM messages WHERE id > $1 AND id < $2 AND account_id = $3 AND changed_at >= $4 AND changed_at < $5
-		ORDER BY id LIMIT $6`, int64(after), int64(message.FirstID(to.Add(time.Minute))), account, from, to, limit)
 }

@@ -17,7 +17,7 @@ import (
 // effects is all that a batch's changes must store besides its due work.
 type effects struct {
 	created, updated []*message.Message
-	doubted          []*message.Message
+	doubted, late    []*message.Message
 	postings         billing.Postings
 	counts           stats.Changes
 	backlog          backlogChanges
@@ -42,6 +42,9 @@ func (b *Batch) Write(ctx context.Context) error {
 		return err
 	}
 	if err := insertDoubts(ctx, b.tx, fx.doubted); err != nil {
+		return err
+	}
+	if err := insertLateChanges(ctx, b.tx, fx.late); err != nil {
 		return err
 	}
 	if err := deadletter.Add(ctx, b.tx, fx.letters); err != nil {
@@ -128,6 +131,9 @@ func (b *Batch) follow(ctx context.Context, e *entry, fx *effects) error {
 	}
 	if m.Sequence == before.Sequence {
 		return nil
+	}
+	if changedLate(m) {
+		fx.late = append(fx.late, m)
 	}
 	a, err := b.life.Account(ctx, m.Account)
 	if err != nil || (!m.State.Final() && !a.AllEvents) {

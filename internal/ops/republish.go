@@ -34,47 +34,65 @@ func (r Republish) Run(ctx context.Context, d *db.DB, progress func(events int))
 	if !r.From.Before(r.To) {
 		return 0, errors.New("the time range is empty: from must be before to")
 	}
-	for _, source := range []func(context.Context, *db.DB, message.ID, *due.Plan) (message.ID, int, error){r.statuses, r.inbound} {
-		for after := message.ID(0); ; {
-			var plan due.Plan
-			last, planned, err := source(ctx, d, after, &plan)
-			if err == nil && !r.DryRun {
-				err = r.store(ctx, d, &plan)
-			}
-			if err != nil {
-				return total, err
-			}
-			if last == 0 {
-				break
-			}
-			after, total = last, total+planned
-			progress(total)
-		}
+	// Times far from today have no ids.
+	if end := time.Now().Add(time.Hour); r.To.After(end) {
+		r.To = end
 	}
-	return total, nil
+	if start := message.ID(0).Time(); r.From.Before(start) {
+		r.From = start
+	}
+	if !r.From.Before(r.To) {
+		return 0, nil
+	}
+	publish := func(plan *due.Plan, planned int) error {
+		if !r.DryRun {
+			if err := r.store(ctx, d, plan); err != nil {
+				return err
+			}
+		}
+		total += planned
+		progress(total)
+		return nil
+	}
+	if err := r.statuses(ctx, d, publish); err != nil {
+		return total, err
+	}
+	err = r.inbound(ctx, d, publish)
+	return total, err
 }
 
-func (r Republish) statuses(ctx context.Context, d *db.DB, after message.ID, plan *due.Plan) (last message.ID, planned int, err error) {
-	ids, err := lifecycle.ChangedBetween(ctx, d, r.Account.ID, r.From, r.To, after, republishChunk)
-	if err != nil || len(ids) == 0 {
-		return 0, 0, err
-	}
-	messages, err := lifecycle.Read(ctx, d, ids)
-	for _, m := range messages {
-		if m.State.Final() || r.Account.AllEvents {
-			planned++
-			err = errors.Join(err, events.AddStatus(plan, r.Account, m))
+func (r Republish) statuses(ctx context.Context, d *db.DB, publish func(*due.Plan, int) error) error {
+	return lifecycle.EachChanged(ctx, d, r.Account.ID, r.From, r.To, republishChunk, func(ids []message.ID) error {
+		messages, err := lifecycle.Read(ctx, d, ids)
+		var plan due.Plan
+		planned := 0
+		for _, m := range messages {
+			if m.State.Final() || r.Account.AllEvents {
+				planned++
+				err = errors.Join(err, events.AddStatus(&plan, r.Account, m))
+			}
 		}
-	}
-	return ids[len(ids)-1], planned, err
+		if err != nil {
+			return err
+		}
+		return publish(&plan, planned)
+	})
 }
 
-func (r Republish) inbound(ctx context.Context, d *db.DB, after message.ID, plan *due.Plan) (last message.ID, planned int, err error) {
-	messages, err := inbound.Between(ctx, d, r.Account.ID, r.From, r.To, after, republishChunk)
-	for _, m := range messages {
-		last, err = m.ID, errors.Join(err, events.AddNotice(plan, m.Event(r.Account)))
+func (r Republish) inbound(ctx context.Context, d *db.DB, publish func(*due.Plan, int) error) error {
+	for after := message.ID(0); ; {
+		messages, err := inbound.Between(ctx, d, r.Account.ID, r.From, r.To, after, republishChunk)
+		var plan due.Plan
+		for _, m := range messages {
+			after, err = m.ID, errors.Join(err, events.AddNotice(&plan, m.Event(r.Account)))
+		}
+		if err != nil || len(messages) == 0 {
+			return err
+		}
+		if err := publish(&plan, len(messages)); err != nil {
+			return err
+		}
 	}
-	return last, len(messages), err
 }
 
 func (r Republish) store(ctx context.Context, d *db.DB, plan *due.Plan) error {

@@ -25,7 +25,7 @@ const (
 )
 
 // textColumns are left out of archives, unless texts are to be kept for longer than rows.
-var textColumns = []string{"body", "extras", "raw"}
+var textColumns = []string{"body", "extras", "raw", "params"}
 
 // Archive moves whole days that are old enough to files. Without a folder it does nothing.
 func (s *Service) Archive(ctx context.Context, now time.Time) error {

@@ -118,7 +118,7 @@ func (s *Service) eraseReceipts(ctx context.Context, before time.Time) error {
 	return err
 }
 
-// ForgetRequestIDs also forgets old doubts. It reads all of both, so it does nothing within six hours of the last time.
+// ForgetRequestIDs also thins out the notes on messages. It reads all request ids, so it does nothing within six hours of the last time.
 func (s *Service) ForgetRequestIDs(ctx context.Context, now time.Time) error {
 	if now.Sub(s.forgotAt) < 6*time.Hour {
 		return nil
@@ -126,7 +126,7 @@ func (s *Service) ForgetRequestIDs(ctx context.Context, now time.Time) error {
 	before := message.FirstID(now.Add(-s.keep.RequestIDs))
 	err := s.walk(ctx, intake.RequestIDs, func(p db.Pages) error { return intake.ForgetRequestIDs(ctx, s.db, p, before) })
 	if err == nil {
-		err = lifecycle.ForgetOldDoubts(ctx, s.db, now)
+		err = errors.Join(lifecycle.ForgetOldDoubts(ctx, s.db, now), lifecycle.ForgetEarlierChanges(ctx, s.db))
 	}
 	if err == nil {
 		s.forgotAt = now

@@ -2,6 +2,7 @@ package retention_test
 
 import (
 	"compress/gzip"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -251,6 +252,49 @@ func TestNoDayIsDroppedUnderAnAudit(t *testing.T) {
 		return nil
 	}))
 	s.count(1, `messages`)
+}
+
+// rowsRead counts those of messages that f reads.
+func (s *store) rowsRead(f func(*db.Tx) error) (rows int) {
+	const count = `SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class WHERE relname LIKE 'messages\_%'`
+	s.must(s.db.Tx(s.Context(), func(tx *db.Tx) error {
+		var before int
+		err := errors.Join(tx.GetContext(s.Context(), &before, count), f(tx), tx.GetContext(s.Context(), &rows, count))
+		rows -= before
+		return err
+	}))
+	return rows
+}
+
+func TestSearchesLeaveOldDaysUnread(t *testing.T) {
+	s := newStore(t)
+	late, old, young := s.queue(daysAgo(20), 1), s.queue(daysAgo(40), 1000), s.queue(daysAgo(1), 2)
+	s.exec(`DELETE FROM due WHERE items = 1000; UPDATE messages SET changed_at = now() - interval '40 days', state = 'delivered' WHERE id <= ` +
+		old[len(old)-1].String())
+	s.exec(`UPDATE late_changes SET changed_on = taken_on`)
+	s.deliver(slices.Concat(late, young[:1]))
+	s.exec(`UPDATE messages SET state = 'scheduled' WHERE id = $1`, int64(young[1]))
+	s.must(s.service().ForgetRequestIDs(t.Context(), time.Now()))
+	s.count(2, `late_changes`)
+
+	var found []message.ID
+	note := func(ids []message.ID) error { found = append(found, ids...); return nil }
+	rows := s.rowsRead(func(tx *db.Tx) error {
+		return errors.Join(
+			lifecycle.EachChanged(t.Context(), tx, 1, time.Now().Add(-time.Hour), time.Now(), 2, note),
+			lifecycle.EachScheduled(t.Context(), tx, 1, 2, note))
+	})
+	if want := slices.Concat(late, young, young[1:]); !slices.Equal(found, want) || rows == 0 || rows > len(old)/10 {
+		t.Errorf("found %v in %d rows, want %v", found, rows, want)
+	}
+}
+
+func TestOldDoubtsAreForgotten(t *testing.T) {
+	s := newStore(t)
+	s.exec(`INSERT INTO doubts VALUES (1, $1, 'acme'), (2, $2, 'acme')`, daysAgo(91), daysAgo(89))
+	s.must(s.service().ForgetRequestIDs(t.Context(), time.Now()))
+	s.count(1, `doubts`)
+	s.count(1, `doubts WHERE message_id = 2`)
 }
 
 func TestOutagesAreBounded(t *testing.T) {

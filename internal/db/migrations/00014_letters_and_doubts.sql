@@ -16,3 +16,14 @@ CREATE TABLE doubts (
 INSERT INTO doubts
 SELECT m.id, m.claimed_at, m.carrier FROM dead_letters l JOIN messages m ON m.id = l.message_id
 WHERE l.reason = 'in_doubt' AND m.claimed_at IS NOT NULL ON CONFLICT DO NOTHING;
+
+-- The days whose messages still changed long after, so that a search by time of change can skip the others.
+CREATE TABLE late_changes (
+    taken_on   timestamptz NOT NULL, -- the start of a day
+    changed_on timestamptz NOT NULL,
+    PRIMARY KEY (taken_on, changed_on)
+);
+-- Of earlier changes nothing is known, nor of those by nodes that have yet to be upgraded.
+INSERT INTO late_changes
+SELECT to_date(right(inhrelid::regclass::text, 8), 'YYYYMMDD')::timestamp AT TIME ZONE 'UTC', date_trunc('day', now(), 'UTC') + interval '2 days'
+FROM pg_inherits WHERE inhparent = 'messages'::regclass;
