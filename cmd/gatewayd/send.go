@@ -97,7 +97,7 @@ func (c *sendCmd) follow(ctx context.Context, app *app, d *db.DB, a *account.Acc
 		} else if id == 0 {
 			continue
 		}
-		if h, err = ops.Trace(ctx, d, accounts, id); err != nil {
+		if h, err = ops.Trace(ctx, d, accounts, nil, id); err != nil {
 			return nil, err
 		} else if c.JSON {
 			continue
