@@ -14,10 +14,12 @@ import (
 	"gatewayd/internal/config"
 	"gatewayd/internal/db"
 	"gatewayd/internal/db/dbtest"
+	"gatewayd/internal/message"
 	"gatewayd/internal/money"
 	"gatewayd/internal/retention"
 	"gatewayd/internal/rig"
 	"gatewayd/internal/sim"
+	"gatewayd/internal/stats"
 )
 
 const fixtureFolder = "../testdata/databases"
@@ -55,6 +57,9 @@ func TestDatabasesOfEveryRelease(t *testing.T) {
 			wantWords(t, r.Run("audit"), "3 of them open")
 			wantWords(t, r.Run("dead-letters", "list"), "not_json", "in_doubt")
 			wantWords(t, r.Run("campaign", "show", "spring"), "finished")
+			wantCountsWhole(t, r, database)
+			packCounts(r, database)
+			wantCountsWhole(t, r, database)
 			carryOn(t, r)
 			archiveAll(t, r, database)
 		})
@@ -92,6 +97,33 @@ func wantFixtureStates(t *testing.T, r *rig.Test) {
 			t.Fatalf("the message %s is %v (%v)", state, got, err)
 		}
 	}
+}
+
+// wantCountsWhole compares the counts behind reports with the messages themselves.
+func wantCountsWhole(t *testing.T, r *rig.Test, database *db.DB) {
+	t.Helper()
+	type total struct {
+		Messages int64        `json:"messages"`
+		Revenue  money.Amount `json:"revenue"`
+	}
+	var want total
+	var first int64
+	r.Check(database.QueryRowContext(r.Ctx, `SELECT count(*), sum(charged), min(id) FROM messages`).Scan(&want.Messages, &want.Revenue, &first))
+	var report struct {
+		Totals []total `json:"totals"`
+	}
+	day := message.ID(first).Time().UTC()
+	r.Check(r.Gateway.RunJSON(r.Ctx, &report, "report", "traffic", "--by=account,network",
+		"--from="+day.Format(time.DateOnly), "--to="+day.Add(db.Day).Format(time.DateOnly)))
+	if len(report.Totals) != 1 || report.Totals[0] != want {
+		t.Errorf("the report's totals are %+v, and the messages' %+v", report.Totals, want)
+	}
+}
+
+// packCounts does to the counts what an hour would.
+func packCounts(r *rig.Test, database *db.DB) {
+	r.Check(stats.Fold(r.Ctx, database))
+	r.Check(new(stats.Packer).Pack(r.Ctx, database, time.Now().Add(time.Hour)))
 }
 
 // carryOn runs a node, which must end the old open messages and apply the old settings to new ones.

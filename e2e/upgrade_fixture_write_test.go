@@ -68,6 +68,7 @@ func TestWriteFixture(t *testing.T) {
 	r.Check(node.Stop())
 	wantFixtureStates(t, r)
 	r.Run("audit")
+	packCounts(r, openDatabase(t, r))
 
 	// A real-looking secret would alarm whoever scans the repository.
 	r.Check(openDatabase(t, r).Run(r.Ctx, `UPDATE webhooks SET secret = 'whsec_AAAA'`))
