@@ -12,7 +12,7 @@ export PATH := $(PATH):$(CACHE)/gcc/bin:$(CACHE)/nodejs/bin:$(CACHE)/pika/bin
 # Git refuses to describe a checkout that another user owns, and that would fail the build.
 export GOFLAGS += -buildvcs=false
 
-.PHONY: build dist dist-test fixture run test lint vulncheck interop browser monitoring bench bench-features chaos fuzz deps
+.PHONY: build dist dist-test fixture run test lint vulncheck interop browser monitoring failover bench bench-features chaos fuzz deps
 
 build:
 	go build -o bin/gatewayd ./cmd/gatewayd
@@ -40,6 +40,10 @@ browser:
 monitoring:
 	@scripts/install.sh postgresql rabbitmq prometheus
 	go test -tags monitoring -count=1 $(ARGS) ./deploy
+
+failover:
+	@scripts/install.sh postgresql
+	go test -tags long -count=1 -timeout 15m -run Failover $(ARGS) ./internal/daemon
 
 bench:
 	@scripts/install.sh postgresql rabbitmq kannel

@@ -171,8 +171,11 @@ func (c *controlled) captureARebind() {
 		}
 	}
 	awaitOutput(c.Test, fmt.Sprintf(`short_message="transactional text %d"`, c.sent), "capture", "show", "1")
+	for slot := range 2 { // each node stores its part once a second
+		awaitOutput(c.Test, fmt.Sprintf("bind %d -> bind_transceiver", slot), "capture", "show", "1")
+	}
 	c.Test.Run("capture", "stop", "1")
-	wantWords(c.T, c.Test.Run("capture", "show", "1"), "bind 0 -> bind_transceiver", "bind 1 -> bind_transceiver", `short_message="*****`, "stat:DELIVRD")
+	wantWords(c.T, c.Test.Run("capture", "show", "1"), `short_message="*****`, "stat:DELIVRD")
 	pcap := c.Test.Run("capture", "pcap", "1", "-")
 	wantWords(c.T, pcap, "transactional text")
 	if slices.ContainsFunc([]string{"hunter2", "otp text"}, func(secret string) bool { return strings.Contains(pcap, secret) }) {

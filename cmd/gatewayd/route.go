@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
+	"gatewayd/carriers"
 	"gatewayd/internal/message"
 	"gatewayd/internal/ops"
 	"gatewayd/internal/phone"
@@ -126,6 +128,9 @@ func (c *routeStatusCmd) Run(ctx context.Context, app *app) error {
 	if err != nil {
 		return err
 	}
+	routes = slices.DeleteFunc(routes, func(r stats.RouteQuality) bool { // of a carrier that is long gone
+		return r.Submits == 0 && !slices.ContainsFunc(files.Profiles, func(p *carriers.Profile) bool { return p.Name == r.Carrier })
+	})
 	figure := func(format string, scale float64, value *float64) string {
 		if value == nil {
 			return "-"

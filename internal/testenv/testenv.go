@@ -107,7 +107,7 @@ func startPostgres(cleanup func(func())) (*localenv.Postgres, error) {
 	if err != nil {
 		return nil, err
 	}
-	server, err := localenv.StartPostgres(context.Background(), dir)
+	server, err := localenv.StartPostgres(context.Background(), dir, "max_connections=600") // for a dozen nodes at once
 	if err == nil {
 		cleanup(server.Discard)
 	}
