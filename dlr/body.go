@@ -83,14 +83,21 @@ func (r *Rules) WithoutEcho(body []byte) []byte {
 	// The pattern must still match, so here the echo is overwritten and keeps its shape.
 	start, end := r.span(groups, "text")
 	masked := bytes.Clone(body)
-	for i, c := range body[start:end] {
-		if '0' <= c && c <= '9' {
-			masked[start+i] = '0'
-		} else if isWordByte(c) || c >= 0x80 {
-			masked[start+i] = 'x'
-		}
+	for i := start; i < end; i++ {
+		masked[i] = shapeOf(body[i])
 	}
 	return masked
+}
+
+// shapeOf hides a digit or letter behind another, which a pattern will take in its place.
+func shapeOf(c byte) byte {
+	switch {
+	case '0' <= c && c <= '9':
+		return '0'
+	case isWordByte(c) || c >= 0x80:
+		return 'x'
+	}
+	return c
 }
 
 // findEcho returns where the text key starts and where its value does, or the body's end for both.

@@ -35,6 +35,9 @@ var (
 	codes = regexp.MustCompile(`\b\d{3}[- ]\d{3}\b|\b[0-9A-Za-z]{4,9}\b`)
 )
 
+// Words splits a value as blotting does.
+func Words(s string) []string { return words.FindAllString(s, -1) }
+
 // BlotText overwrites, in a body of any layout, the start of a text and each of its words that has
 // a digit. Words for which spare is true stay.
 func BlotText(body []byte, text string, spare func(word string) bool) {
@@ -45,7 +48,7 @@ func BlotText(body []byte, text string, spare func(word string) bool) {
 	original := bytes.Clone(body)
 	blotStart(body, []byte(text), shortestEcho)
 	blotStart(body, wide, 2*shortestEcho)
-	ofText := words.FindAllString(text, -1)
+	ofText := Words(text)
 	for _, at := range words.FindAllIndex(original, -1) {
 		word := string(original[at[0]:at[1]])
 		echoed := func(w string) bool { return strings.HasPrefix(w, word) }
@@ -76,6 +79,19 @@ func BlotCodes(body []byte, spare func(word string) bool) {
 	for _, at := range codes.FindAllIndex(body, -1) {
 		if word := string(body[at[0]:at[1]]); hasDigit(word) && !spare(word) {
 			fill(body[at[0]:at[1]])
+		}
+	}
+}
+
+// KeepPattern mends a blotted body that the pattern no longer matches: its blots get the shape of what
+// they cover. The fields have been found, so no zero can then be taken for a status.
+func (r *Rules) KeepPattern(blotted, original []byte) {
+	if r.match(blotted) != nil || r.match(original) == nil {
+		return
+	}
+	for i, c := range original {
+		if blotted[i] != c {
+			blotted[i] = shapeOf(c)
 		}
 	}
 }

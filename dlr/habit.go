@@ -44,7 +44,7 @@ func (h *habit) learn(rules *Rules, e Evidence, all spellings) {
 	}
 	for r, id := range all {
 		excuses := func(c Candidate) bool { return id != "" && h.count(witness{"", c.Message, c.Part, r}) }
-		if len(hits(rules, e.Receipt, e.ByID, spellings{id})) == 0 && !slices.ContainsFunc(e.Rivals, excuses) {
+		if len(hits(rules, e.Receipt, e.ByID, spellings{id})) == 0 && !e.anyRival(excuses) {
 			h.misses[r]++
 		}
 	}

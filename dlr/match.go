@@ -28,12 +28,18 @@ type Evidence struct {
 	// Thorough says that ByID covers all readings, and that Rivals was read, before ByID.
 	Thorough bool
 	// Rivals are parts that an id cannot rule out: unanswered ones and, for a receipt without an
-	// id, accepted ones. They are InTime, and go to the receipt's number or, if it gives none, to anyone.
+	// id, accepted ones. They are InTime, and go to the receipt's number.
 	Rivals []Candidate
-	// Partial says that Rivals may lack some of those to other numbers.
+	// Crowd is the rivals at any number, for a receipt that gives none. It is only read, so receipts can share it.
+	Crowd []Candidate
+	// Partial says that Crowd may lack some.
 	Partial bool
 	// Ripe says that the response timeout has passed since the receipt arrived.
 	Ripe bool
+}
+
+func (e *Evidence) anyRival(is func(Candidate) bool) bool {
+	return slices.ContainsFunc(e.Rivals, is) || slices.ContainsFunc(e.Crowd, is)
 }
 
 // longID is the length from which two readings of an id will not both exist by chance.
@@ -107,7 +113,7 @@ func (m *Matcher) Match(rules *Rules, e Evidence) (*Candidate, message.ReceiptRe
 // weigh decides a receipt that its id alone does not settle.
 func (m *Matcher) weigh(rules *Rules, e Evidence, all spellings) (*Candidate, message.ReceiptResult) {
 	inFlight := func(c Candidate) bool { return c.State == message.PartClaimed }
-	if e.Partial || slices.ContainsFunc(e.Rivals, inFlight) { // its answer may bear this very id
+	if e.Partial || e.anyRival(inFlight) { // its answer may bear this very id
 		return nil, message.ReceiptUnmatched
 	}
 	confirmed := slices.ContainsFunc(e.ByID, func(c Candidate) bool { return e.Receipt.names(&c) })
@@ -116,7 +122,7 @@ func (m *Matcher) weigh(rules *Rules, e Evidence, all spellings) (*Candidate, me
 	}
 	likely, long := m.likely(rules, all), len(all[sameID]) >= longID
 	c, result := pick(rules, e.Receipt, e.ByID, likely)
-	mayBeOfPartInDoubt := len(e.Rivals) > 0 && !long
+	mayBeOfPartInDoubt := len(e.Rivals)+len(e.Crowd) > 0 && !long
 	switch {
 	case mayBeOfPartInDoubt && result == message.ReceiptUnmatched:
 		return byNumber(rules, e)

@@ -22,7 +22,7 @@ type receipt struct {
 	keys     []int64
 	accepted []*message.Submit
 	rivals   []lifecycle.Awaiting
-	partial  bool // some rivals may not have been seen
+	crowd    *crowd // nil if it names a number
 }
 
 // ripe reports whether every submit that the receipt may be about has had its time for an answer.
@@ -140,7 +140,7 @@ func (s *Service) settle(b *lifecycle.Batch, r *receipt, learned map[learnedID]*
 }
 
 func (s *Service) evidence(b *lifecycle.Batch, r *receipt) dlr.Evidence {
-	e := dlr.Evidence{Receipt: r.parsed, At: r.At, Thorough: r.thorough, Partial: r.partial, Ripe: r.ripe(b.Now)}
+	e := dlr.Evidence{Receipt: r.parsed, At: r.At, Thorough: r.thorough, Partial: r.partial(), Ripe: r.ripe(b.Now)}
 	for _, a := range r.accepted {
 		if m := b.Get(a.Message); m != nil && m.Carrier == r.Carrier && a.Part <= len(m.Parts) {
 			c := dlr.Candidate{
@@ -155,6 +155,9 @@ func (s *Service) evidence(b *lifecycle.Batch, r *receipt) dlr.Evidence {
 	}
 	for _, rival := range r.rivals {
 		e.Rivals = s.appendRivalParts(e.Rivals, b, rival, r.profile.Receipts.Idless(r.parsed))
+	}
+	if r.crowd != nil {
+		e.Crowd = s.crowdInTime(b, r)
 	}
 	return e
 }

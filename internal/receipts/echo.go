@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"gatewayd/dlr"
@@ -64,12 +63,13 @@ func (r *receipt) editBody(edit func(body []byte) []byte) {
 // blot overwrites the texts of the otps among the messages that the receipt may be about, or whatever
 // may be a code if a text is not known. The layout and the ids stay, for a later profile to read.
 func (r *receipt) blot(suspects []*message.Message, ids []string) {
-	ids = append(ids, r.parsed.ID, r.parsed.TextID, r.parsed.Stat, r.parsed.Err)
-	spare := func(word string) bool {
-		return slices.ContainsFunc(ids, func(id string) bool { return slices.Contains(strings.Split(id, "-"), word) })
+	var spared []string
+	for _, field := range append(ids, r.parsed.ID, r.parsed.TextID, r.parsed.Stat, r.parsed.Err, r.parsed.Source) {
+		spared = append(spared, dlr.Words(field)...)
 	}
+	spare := func(word string) bool { return slices.Contains(spared, word) }
 	r.editBody(func(body []byte) []byte {
-		unknownText := len(suspects) == 0
+		original, unknownText := bytes.Clone(body), len(suspects) == 0
 		for _, m := range suspects {
 			if m.Class == message.OTP {
 				dlr.BlotText(body, m.Text, spare)
@@ -79,6 +79,7 @@ func (r *receipt) blot(suspects []*message.Message, ids []string) {
 		if unknownText {
 			dlr.BlotCodes(body, spare)
 		}
+		r.profile.Receipts.KeepPattern(body, original)
 		return body
 	})
 }

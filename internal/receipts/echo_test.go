@@ -48,6 +48,23 @@ func TestEchoOfAnOTPIsNotKeptWhateverTheLayout(t *testing.T) {
 	}
 }
 
+func TestBlottedReceiptStillFitsItsPattern(t *testing.T) {
+	const pattern = `pattern: '^\d{6}\|(?P<to>\d*)\|(?P<id>[\w/]+)\|(?P<stat>\w+)\|[\w ]*$'`
+	n := newNode(t, `receipts: {`+pattern+`}`)
+	n.class, n.text = message.OTP, "Your code is 482913"
+	ended, answeredLate := n.sent(ann, message.Accepted, "first"), n.claimed(bob, 1)
+	n.must(n.life.Change(n.ctx, []message.ID{ended}, endUnknown))
+	n.hear(n.receiptSaying("", "270102|234567890|first|OK|Your code is 482913"), n.receiptSaying("", "270102||smsc/5120|OK|Your code is 482913"))
+	n.pass(time.Minute)
+	n.expectKept("|234567890|first|OK|", "4829")
+
+	n.hear(n.answer(answeredLate, 1, message.Accepted, "smsc/5120"))
+	n.configure(`receipts: {` + pattern + `, status: {OK: delivered}}`)
+	n.must(n.reviewAll(n.ctx, "acme", nil))
+	n.expect(ended, message.Delivered, "", price)
+	n.expect(answeredLate, message.Delivered, "", price)
+}
+
 func endUnknown(b *lifecycle.Batch, m *message.Message) {
 	m.End(message.Unknown, message.NoReceipt, "", b.Now)
 }

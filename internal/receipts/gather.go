@@ -75,7 +75,7 @@ func findRivals(ctx context.Context, tx *db.Tx, p *carriers.Profile, receipts []
 			nameless = append(nameless, r)
 		}
 	}
-	if err := findRivalsAtAnyNumber(ctx, tx, p, nameless, outages); err != nil {
+	if err := findCrowd(ctx, tx, p, nameless, outages); err != nil {
 		return err
 	}
 	found, err := lifecycle.AwaitingAt(ctx, tx, p.Name, slices.Concat(numbers...), states)
@@ -84,7 +84,7 @@ func findRivals(ctx context.Context, tx *db.Tx, p *carriers.Profile, receipts []
 		byNumber[a.To] = append(byNumber[a.To], a)
 	}
 	for i, r := range receipts {
-		rivals := slices.Clone(r.rivals)
+		var rivals []lifecycle.Awaiting
 		for _, number := range numbers[i] {
 			rivals = append(rivals, byNumber[number]...)
 		}
@@ -93,41 +93,6 @@ func findRivals(ctx context.Context, tx *db.Tx, p *carriers.Profile, receipts []
 		r.rivals = slices.CompactFunc(rivals, func(a, b lifecycle.Awaiting) bool { return a.ID == b.ID })
 	}
 	return err
-}
-
-// How many messages may be read to find the claims that a receipt without a number may be about. They
-// are the traffic of a response timeout when it comes, and of a few seconds once it is ripe.
-const freshSight, ripeSight = 20_000, 200_000
-
-// findRivalsAtAnyNumber gives the receipts all of the carrier's unanswered parts, or marks them partial.
-func findRivalsAtAnyNumber(ctx context.Context, tx *db.Tx, p *carriers.Profile, receipts []*receipt, outages message.Outages) error {
-	reach := max(p.Receipts.Timeout, p.Receipts.InDoubtWait)
-	for _, o := range outages {
-		reach += o.To.Sub(o.From)
-	}
-	now, byLimit := time.Now(), map[int][]*receipt{}
-	for _, r := range receipts {
-		limit := freshSight
-		if r.ripe(now) {
-			limit = ripeSight
-		}
-		byLimit[limit] = append(byLimit[limit], r)
-	}
-	byTime := func(a, b *receipt) int { return a.At.Compare(b.At) }
-	for limit, some := range byLimit {
-		rivals, all, err := lifecycle.Unanswered(ctx, tx, p.Name, lifecycle.Sight{
-			DoubtedSince: slices.MinFunc(some, byTime).At.Add(-reach),
-			OverdueBy:    slices.MaxFunc(some, byTime).At.Add(p.ResponseTimeout()),
-			Limit:        limit,
-		})
-		if err != nil {
-			return err
-		}
-		for _, r := range some {
-			r.rivals, r.partial = rivals, !all
-		}
-	}
-	return nil
 }
 
 // spellingsOf lists the international numbers that an address may stand for: itself, itself

@@ -2,12 +2,14 @@ package receipts
 
 import (
 	"context"
+	"fmt"
 	"strconv"
 	"sync"
 	"testing"
 	"time"
 
 	"gatewayd/dlr"
+	"gatewayd/internal/db"
 	"gatewayd/internal/message"
 	"gatewayd/smpp"
 )
@@ -107,6 +109,51 @@ func TestReceiptWaitsWhileTooManyClaimsWouldHaveToBeRead(t *testing.T) {
 	n.expectResults("unmatched")
 	n.pass(time.Minute)
 	n.expect(hexTen, message.Delivered, "", price)
+}
+
+func TestReceiptsShareACrowdInDoubt(t *testing.T) {
+	n := newNode(t)
+	n.sent(bob, message.OutcomeNotKnown, "")
+	batch := []receipt{{}, {}}
+	p := n.life.Routes.Load().Profile("acme")
+	for i := range batch {
+		batch[i] = receipt{Stored: Stored{At: time.Now(), Carrier: "acme"}, profile: p, parsed: n.receipt("16", "", "DELIVRD").delivery.Receipt}
+	}
+	n.must(n.life.DB.Tx(n.ctx, func(tx *db.Tx) error {
+		b, err := n.apply(n.ctx, tx, nil, batch)
+		n.must(err)
+		first, second := n.evidence(b, &batch[0]), n.evidence(b, &batch[1])
+		if len(first.Rivals) != 0 || len(first.Crowd) != 1 || &first.Crowd[0] != &second.Crowd[0] {
+			t.Errorf("each has its own copy: %+v and %+v", first, second)
+		}
+		return nil
+	}))
+}
+
+// As when a million scheduled messages fall due together.
+func TestReceiptOutlastsALongRushOfDeadlines(t *testing.T) {
+	for _, reviewed := range []bool{false, true} {
+		t.Run(fmt.Sprint("reviewed ", reviewed), func(t *testing.T) {
+			n := newNode(t)
+			rush := func() {
+				n.exec(`INSERT INTO due (due_at, node, items, kind, key, payload) VALUES (now(), 0, $1, 'deadline', 'marketing', $2)`,
+					ripeSight+1, make([]byte, 8))
+			}
+			hexTen := n.sent(ann, message.Accepted, "10")
+			rush()
+			n.hear(n.receipt("16", "", "DELIVRD"))
+			n.pass(10 * time.Minute)
+			if reviewed {
+				n.exec(`DELETE FROM due WHERE kind = 'match'`)
+				rush()
+				n.must(n.reviewAll(n.ctx, "acme", nil))
+				n.tick()
+			}
+			n.expectResults("unmatched")
+			n.pass(2 * time.Minute)
+			n.expect(hexTen, message.Delivered, "", price)
+		})
+	}
 }
 
 func TestMatchByNumberIsTheLastResort(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"gatewayd/internal/message"
 )
 
-const crowd = 3000
+const crowdSize = 3000
 
 // addCrowd copies one row of each table many times, under other keys.
 const addCrowd = `
@@ -34,8 +34,8 @@ func TestPlansStayIndexLookupsAsTablesGrow(t *testing.T) {
 				n.rowsReadToDeliver(tx, first, "1001")
 				_, err := tx.ExecContext(n.ctx, addCrowd+";"+c.whenLarge)
 				n.must(err)
-				if rows := n.rowsReadToDeliver(tx, second, "1002"); rows == 0 || rows > crowd/10 {
-					t.Errorf("one message took %d rows to be read, in tables of %d", rows, crowd)
+				if rows := n.rowsReadToDeliver(tx, second, "1002"); rows == 0 || rows > crowdSize/10 {
+					t.Errorf("one message took %d rows to be read, in tables of %d", rows, crowdSize)
 				}
 				return nil
 			}))

@@ -128,7 +128,7 @@ func (s *Service) store(ctx context.Context, tx *db.Tx, batch []news) error {
 	if err != nil {
 		return err
 	}
-	planRetries(b, receipts)
+	planRetries(b, receipts, true)
 	if err := insert(ctx, tx, receipts); err != nil {
 		return err
 	}

@@ -19,11 +19,13 @@ const (
 
 // planRetries tries unmatched receipts again, ever less often, while an answer may still come.
 // One try falls just after the response timeout, from when a receipt may be matched by number.
-func planRetries(b *lifecycle.Batch, receipts []receipt) {
+// A try that could not see all rivals is never the last, even if it was to be the only one.
+func planRetries(b *lifecycle.Batch, receipts []receipt, again bool) {
 	for i := range receipts {
 		r := &receipts[i]
 		age, timeout := b.Now.Sub(r.At), r.profile.ResponseTimeout()
-		if r.Message != 0 || (r.thorough && age > 2*timeout+time.Minute) {
+		last := !again || (r.thorough && age > 2*timeout+time.Minute)
+		if r.Message != 0 || (last && !r.partial()) {
 			continue
 		}
 		wait := min(age, time.Minute)
@@ -62,9 +64,7 @@ func (s *Service) rematch(ctx context.Context, carrier string, ids []message.ID,
 		if err != nil {
 			return err
 		}
-		if again {
-			planRetries(b, receipts)
-		}
+		planRetries(b, receipts, again)
 		if err := update(ctx, tx, carrier, receipts); err != nil {
 			return err
 		}

@@ -1,0 +1,73 @@
+package receipts
+
+import (
+	"context"
+	"slices"
+	"sort"
+	"time"
+
+	"gatewayd/carriers"
+	"gatewayd/dlr"
+	"gatewayd/internal/db"
+	"gatewayd/internal/lifecycle"
+	"gatewayd/internal/message"
+)
+
+// crowd is a carrier's unanswered submits, any of which a receipt without a number may be about.
+// A bad day leaves thousands in doubt, so the receipts of a batch share one.
+type crowd struct {
+	all      bool                 // none has been missed
+	messages []lifecycle.Awaiting // in order of claim, until parts is made of them
+	parts    []dlr.Candidate
+}
+
+// partial reports whether rivals that were not seen may keep the receipt's id from deciding.
+func (r *receipt) partial() bool { return r.crowd != nil && !r.crowd.all && len(r.accepted) > 0 }
+
+// How many messages may be read to find the claims that a receipt without a number may be about. They
+// are the traffic of a response timeout when it comes, and of a few seconds once it is ripe.
+const freshSight, ripeSight = 20_000, 200_000
+
+// findCrowd gives each of the receipts its crowd.
+func findCrowd(ctx context.Context, tx *db.Tx, p *carriers.Profile, receipts []*receipt, outages message.Outages) error {
+	reach := max(p.Receipts.Timeout, p.Receipts.InDoubtWait)
+	for _, o := range outages {
+		reach += o.To.Sub(o.From)
+	}
+	now, byLimit := time.Now(), map[int][]*receipt{}
+	for _, r := range receipts {
+		limit := freshSight
+		if r.ripe(now) {
+			limit = ripeSight
+		}
+		byLimit[limit] = append(byLimit[limit], r)
+	}
+	byTime := func(a, b *receipt) int { return a.At.Compare(b.At) }
+	for limit, some := range byLimit {
+		rivals, all, err := lifecycle.Unanswered(ctx, tx, p.Name, lifecycle.Sight{
+			DoubtedSince: slices.MinFunc(some, byTime).At.Add(-reach),
+			OverdueBy:    slices.MaxFunc(some, byTime).At.Add(p.ResponseTimeout()),
+			Limit:        limit,
+		})
+		if err != nil {
+			return err
+		}
+		slices.SortFunc(rivals, func(a, b lifecycle.Awaiting) int { return a.ClaimedAt.Compare(b.ClaimedAt) })
+		shared := &crowd{all: all, messages: rivals}
+		for _, r := range some {
+			r.crowd = shared
+		}
+	}
+	return nil
+}
+
+// crowdInTime gives the stretch of a receipt's crowd that is InTime. The batch's submits must have been applied.
+func (s *Service) crowdInTime(b *lifecycle.Batch, r *receipt) []dlr.Candidate {
+	c, outages := r.crowd, s.life.Node.View().Outages
+	for _, m := range c.messages {
+		c.parts = s.appendRivalParts(c.parts, b, m, false)
+	}
+	c.messages = nil
+	earlier := c.parts[:sort.Search(len(c.parts), func(i int) bool { return c.parts[i].ClaimedAt.After(r.At) })]
+	return earlier[sort.Search(len(earlier), func(i int) bool { return r.profile.Receipts.InTime(earlier[i].ClaimedAt, r.At, outages) }):]
+}
