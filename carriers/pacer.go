@@ -56,12 +56,12 @@ func (l *lastSecond) wait(now time.Time, n, limit int) time.Duration {
 type share struct {
 	before, granted int
 	from            time.Time
-	gap             time.Duration // between two segments, if the rate is below one; granted is then 0 or 1
+	gap             time.Duration // between two segments, if the rate is below one and this node has it; granted is then 1
 }
 
 func (s *share) set(a *Assignment, total Rate, now time.Time) {
 	granted := a.shareOf(total)
-	if s.gap = total.gap(); granted == s.granted {
+	if s.gap = total.gap() * time.Duration(granted); granted == s.granted {
 		return
 	}
 	before := s.at(now)

@@ -76,6 +76,18 @@ func TestRatesBelowOne(t *testing.T) {
 	}
 }
 
+func TestANodeWithNoShareOfALimitSoonPassesItsMessagesOn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		v := newVirtualCarrier(t, "binds: 2", "limits: [{country: ID, rate: 0.02}]")
+		v.fleet.Apply([]Assignment{{Profile: v.profile, Slots: []int{1}}})
+		v.offer(1, message.OTP)
+		time.Sleep(10 * time.Second)
+		if sent, offered := len(v.seen(0, 10, anyArrival)), len(v.outcomes(message.NotWritten)); sent > 0 || offered < 5 {
+			t.Errorf("%d sent, and given back %d times", sent, offered)
+		}
+	})
+}
+
 func TestWindowStaysFull(t *testing.T) {
 	for _, c := range []struct{ binds, window int }{{1, 1}, {1, 2}, {1, 10}, {1, 20}, {4, 50}} {
 		onFakeClock(t, fmt.Sprint(c), func(t *testing.T) {
@@ -226,6 +238,45 @@ func TestSettlesUnderAnUndisclosedRate(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestALiftedLimitIsLeftBehind(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		v := newVirtualCarrier(t, "window: 1", "")
+		takes := hiddenLimits["sliding"](1)
+		v.decide = func(a *arrival) {
+			if a.at < 200*time.Second && !takes(a) {
+				a.action = ActionThrottle
+			}
+		}
+		v.offer(3000, message.Marketing)
+		v.apply()
+		time.Sleep(331 * time.Second)
+		if sent := len(v.seen(330, 331, anyArrival)); sent < 19 {
+			t.Errorf("%d a second, 130 s after the limit was lifted", sent)
+		}
+	})
+}
+
+func TestStrayRefusalsInThinTrafficTeachNoLimit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		v := newVirtualCarrier(t, "window: 1", "")
+		v.decide = func(a *arrival) {
+			if len(v.arrivals)%300 == 299 && a.at < 300*time.Second {
+				a.action = ActionThrottle
+			}
+		}
+		v.apply()
+		for range 600 {
+			v.offer(1, message.OTP)
+			time.Sleep(500 * time.Millisecond)
+		}
+		v.offer(250, message.OTP)
+		time.Sleep(8 * time.Second)
+		if sent := len(v.seen(307, 308, anyArrival)); sent < 19 {
+			t.Errorf("%d sent in the eighth second of a burst", sent)
+		}
+	})
 }
 
 func TestSettlesUnderAHiddenWindow(t *testing.T) {

@@ -14,7 +14,9 @@ const (
 	resumeFraction = 0.94
 	// A refusal this soon after resuming says that the ceiling was too high.
 	provenAfter = 1500 * time.Millisecond
-	// A learned ceiling is forgotten after this many periods without a refusal.
+	// After this many periods without a refusal the limit has moved, and periods last a second at most.
+	outgrownAfter = 2
+	// A learned ceiling is forgotten after this many.
 	forgetAfter = 10
 	// A window that drew refusals is tried again after this many acceptances for each.
 	windowProbeAfter = 50
@@ -71,6 +73,9 @@ func (t *throttle) rate(now time.Time) float64 {
 
 func (t *throttle) belowCeiling(at time.Time) float64 {
 	periods := max(0, at.Sub(t.resumedAt).Seconds()/t.period.Seconds())
+	if periods > outgrownAfter {
+		periods = outgrownAfter + (periods-outgrownAfter)*max(1, t.period.Seconds())
+	}
 	if t.ceiling == 0 || periods >= forgetAfter {
 		return math.Inf(1)
 	}
@@ -156,7 +161,8 @@ func (t *throttle) resume(now time.Time, s *streak) {
 	t.streak = nil
 	if s.accepted > 0 {
 		ceiling := t.limitMet(now, s)
-		switch metAgain := ceiling > t.ceiling/1.5 && ceiling < 1.5*t.ceiling; {
+		remembered := !math.IsInf(t.belowCeiling(s.since), 1) // stray refusals in steady traffic also look alike
+		switch metAgain := remembered && ceiling > t.ceiling/1.5 && ceiling < 1.5*t.ceiling; {
 		case !metAgain:
 			t.period = time.Second
 		case s.since.Sub(t.resumedAt) > t.period/2:
