@@ -89,6 +89,26 @@ func readCountry(row sheet.Row) (string, error) {
 	return phone.ParseCountry(cell)
 }
 
+// checkMCC refuses a row whose country is not that of its MCC, since either may be the one that was meant.
+func checkMCC(row sheet.Row) error {
+	country, _ := readCountry(row) // beside a network it may be any name
+	if !phone.IsCountry(country) {
+		return nil
+	}
+	networks, _ := readNetworks(row)
+	for _, code := range append(networks, sheet.Code(row.Get("mcc")), sheet.Code(row.Get("mccmnc"))) {
+		if mcc := mccOf(code); !phone.MCCMayServe(mcc, country) {
+			return fmt.Errorf("MCC %s belongs to %s, not %s: correct one of them, or leave the country out", mcc, phone.CountryOfMCC(mcc), country)
+		}
+	}
+	return nil
+}
+
+func mccOf(network string) string {
+	mcc, _, _ := strings.Cut(network, "-")
+	return mcc
+}
+
 // readPrefix gives international digits, or "" for a cell that names no prefix.
 func readPrefix(cell string) (string, error) {
 	if cell == "" || cell == anywhere {

@@ -31,7 +31,7 @@ type Record struct {
 	DayOnly       bool // At has no time of day
 	ID, To        string
 	Destinations  []string // of a sum, written as in a Row; several only if they are networks
-	Country       string   // of a sum by network, if the file says
+	Country       string   // of a sum by network: the file's, or else that of the MCC
 	Segments      int
 	Amount        decimal.NullDecimal // for the whole row, with all of the carrier's decimals
 	Currency      string
@@ -57,6 +57,7 @@ var invoiceFields = slices.Concat(networkFields, []sheet.Field{
 var invoiceNeeds = [][]string{
 	{"message_id", "date"}, {"message_id", "to"}, {"message_id", "status"}, {"message_id", "amount"}, {"message_id", "price"},
 	{"to", "date"}, {"destination", "date"}, {"date", "segments"}, {"country", "segments"}, {"destination", "segments"},
+	{"iso", "segments"}, {"prefix", "segments"}, {"mcc", "segments"}, {"mccmnc", "segments"},
 }
 
 var writtenNumber = regexp.MustCompile(`^\+?[\d ().-]{7,}$`)
@@ -68,7 +69,6 @@ func ReadInvoice(file io.Reader, format FileFormat) (*Invoice, error) {
 		return nil, err
 	}
 	r := invoiceReader{rateReader{format, table.Numbers(format.DecimalMark), table.Dates(format.DateOrder, format.Zone)}, table}
-	r.From = time.Now() // so that no title is read for it
 	invoice := &Invoice{PerMessage: r.has("message_id") || r.has("to"), HasStatus: r.has("status")}
 	for _, row := range rows {
 		for _, field := range [...]string{"amount", "rate", "price"} {
@@ -78,13 +78,20 @@ func ReadInvoice(file io.Reader, format FileFormat) (*Invoice, error) {
 		r.dates.Learn(row.Get("date"))
 		invoice.PerMessage = invoice.PerMessage || writtenNumber.MatchString(ungroup(row.Get("destination")))
 	}
-	if err := r.readHeading(cmp.Or(table.Heading("amount"), table.Heading("rate"), table.Heading("price")), table.Titles); err != nil {
+	heading := cmp.Or(table.Heading("amount"), table.Heading("rate"), table.Heading("price"))
+	if err := cmp.Or(checkPerSegment(heading, nil), r.readUnit(heading, table.Titles)); err != nil {
 		return nil, err
 	}
 	var problems sheet.Problems
+	credits := 0
 	for _, row := range rows {
-		if isFooter(row) || isRemark(row) {
-			invoice.Notes = append(invoice.Notes, fmt.Sprintf("Row %d was skipped as a remark: %.60q", row.Line, cmp.Or(row.Cells...)))
+		switch {
+		case (isFooter(row) || isRemark(row)) && !writtenNumber.MatchString(row.Get("to")): // a sender may be called Total
+			invoice.noteSkipped(row, "remark")
+			continue
+		case r.isCredit(row):
+			invoice.noteSkipped(row, "credit")
+			credits++
 			continue
 		}
 		record := Record{Line: row.Line, Status: row.Get("status"), Error: sheet.Code(row.Get("error"))}
@@ -92,10 +99,20 @@ func ReadInvoice(file io.Reader, format FileFormat) (*Invoice, error) {
 			r.readSegments(row, &record, invoice.PerMessage), table.CheckUncut(row, "amount", "rate", "price"), r.readAmount(row, &record)))
 		invoice.Records = append(invoice.Records, record)
 	}
+	charges := func(record Record) bool { return record.Amount.Decimal.IsPositive() }
+	if credits > 0 && heading != "" && problems.Err() == nil && !slices.ContainsFunc(invoice.Records, charges) {
+		return nil, errors.New("the file has credits but no charges: if its charges are written as negative, take the signs out")
+	}
 	if len(invoice.Records) == 0 {
 		return nil, errors.New("the file has a header but no records")
 	}
 	return invoice, problems.Err()
+}
+
+// noteSkipped quotes the whole row, so that no amount goes unseen.
+func (invoice *Invoice) noteSkipped(row sheet.Row, as string) {
+	cells := slices.DeleteFunc(slices.Clone(row.Cells), func(cell string) bool { return cell == "" })
+	invoice.Notes = append(invoice.Notes, fmt.Sprintf("Row %d was skipped as a %s: %.200q", row.Line, as, strings.Join(cells, " | ")))
 }
 
 var footer = regexp.MustCompile(`(?i)^((grand |sub ?)?total|vat|gst|tax|amount due)\b`)
@@ -114,6 +131,20 @@ type invoiceReader struct {
 }
 
 func (r *invoiceReader) has(field string) bool { return r.table.Heading(field) != "" }
+
+// isCredit recognises money given back, which stands for no traffic.
+func (r *invoiceReader) isCredit(row sheet.Row) bool {
+	if r.has("amount") {
+		return isNegative(row.Get("amount"))
+	}
+	return isNegative(row.Get("rate")) || isNegative(row.Get("price")) || isNegative(row.Get("segments"))
+}
+
+// isNegative knows an accountant's brackets too.
+func isNegative(cell string) bool {
+	number, _ := splitPrice(cell)
+	return strings.IndexAny(number, "-−(") == 0 && strings.ContainsAny(number, "123456789")
+}
 
 func (r *invoiceReader) readDate(row sheet.Row, record *Record) (err error) {
 	if r.has("date") {
@@ -148,7 +179,8 @@ func (r *invoiceReader) readDestination(row sheet.Row, record *Record) (err erro
 	destination := anywhere
 	if slices.ContainsFunc([]string{"country", "iso", "prefix", "mcc", "mccmnc"}, r.has) {
 		if record.Destinations, err = readDestinations(row); err == nil && isNetwork(record.Destinations[0]) {
-			record.Country, _ = readCountry(row) // beside a network it may be any name
+			named, _ := readCountry(row) // beside a network it may be any name
+			record.Country = cmp.Or(named, phone.CountryOfMCC(mccOf(record.Destinations[0])))
 		}
 		return err
 	}

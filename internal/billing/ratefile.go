@@ -81,7 +81,11 @@ func readRateFile(file io.Reader, format FileFormat) (*rateFile, error) {
 		return nil, err
 	}
 	r := rateReader{format, table.Numbers(format.DecimalMark), table.Dates(format.DateOrder, format.Zone)}
+	var aboutPrices []string // footnotes count as titles do, but not for the date
 	for _, row := range rows {
+		if isRemark(row) && namesPrices.MatchString(cmp.Or(row.Cells...)) {
+			aboutPrices = append(aboutPrices, cmp.Or(row.Cells...))
+		}
 		for _, field := range [...]string{"price", "failed_price"} {
 			number, _ := splitPrice(row.Get(field))
 			r.numbers.Learn(number)
@@ -89,7 +93,8 @@ func readRateFile(file io.Reader, format FileFormat) (*rateFile, error) {
 		r.dates.Learn(row.Get("effective_from"))
 		r.dates.Learn(row.Get("effective_to"))
 	}
-	if err := cmp.Or(checkPerSegment(table.Heading("price"), table.Titles), r.readHeading(table.Heading("price"), table.Titles)); err != nil {
+	heading, said := table.Heading("price"), slices.Concat(table.Titles, aboutPrices)
+	if err := cmp.Or(checkPerSegment(heading, said), r.readUnit(heading, said), r.readTitleDate(table.Titles)); err != nil {
 		return nil, err
 	}
 	f := &rateFile{currency: r.Currency}
@@ -102,7 +107,7 @@ func readRateFile(file io.Reader, format FileFormat) (*rateFile, error) {
 		}
 		destinations, err := readDestinations(row)
 		terms, termsErr := r.readTerms(row)
-		problems.Add(row.Line, cmp.Or(err, table.CheckUncut(row, "price"), termsErr))
+		problems.Add(row.Line, cmp.Or(err, checkMCC(row), table.CheckUncut(row, "price"), termsErr))
 		if name := operatorOf(table, row); name != "" && len(destinations) == 1 && destinations[0][0] != '+' && !isNetwork(destinations[0]) {
 			widened = append(widened, fmt.Sprintf("row %d (%.40q)", row.Line, name))
 		}

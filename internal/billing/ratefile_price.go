@@ -14,30 +14,30 @@ import (
 	"gatewayd/internal/money"
 )
 
+const (
+	manyWords  = `(?:10+\b|1[.,'\p{Zs}]000|1?k\b|hundred|thousand|mille)`
+	priceWords = `(?i)\b(?:prices?|rates?|costs?)\b`
+)
+
 var (
+	namesPrices     = regexp.MustCompile(priceWords)
 	inCents         = regexp.MustCompile(`(?i)(\b|_|eur|euro)(cents?|ct|pence)\b|¢`)
 	titleInCents    = regexp.MustCompile(`(?i)\bin (\w+[ -]?)?cents?\b`)
-	perMany         = regexp.MustCompile(`(?i)(?:\bper|/)\s*(?:10+\b|1[.,]000|1?k\b|hundred|thousand|mille)|\bcpm\b`)
-	titlePerMany    = regexp.MustCompile(`(?i)\b(?:prices?|rates?|costs?)\b.*\bper\s+(?:10+\b|1[.,]000|hundred|thousand)`)
+	perMany         = regexp.MustCompile(`(?i)(?:\bper|[^\d]/)\s*` + manyWords + `|\bcpm\b`) // but not 01/10/2027
+	titlePerMany    = regexp.MustCompile(priceWords + `.*\bper\s+` + manyWords)
 	headingCurrency = regexp.MustCompile(`(?i)[\s(\[_,/](?:in )?([a-z]{3})o?(?:[\s)\]_/]|$)|[€£]`)
 	titleCurrency   = regexp.MustCompile(`(?i:currency\W*([a-z]{3})\b)|(?i:\b(?:prices?|rates?|costs?)(?: are)? in) ([A-Z]{3})\b|\((USD|EUR|GBP)\)`)
 	titleDate       = regexp.MustCompile(`(?i)\b(?:effective(?: from| date| as of| on)?|valid from)\b[\s:=]*(.*\d.*)`)
 )
 
-// readHeading takes in what the price's heading and the title rows say of the whole file.
-func (r *rateReader) readHeading(heading string, titles []string) error {
+// readUnit takes in what the price's heading and the title rows say of the whole file's currency.
+func (r *rateReader) readUnit(heading string, titles []string) error {
 	if !r.Cents && (inCents.MatchString(heading) || slices.ContainsFunc(titles, titleInCents.MatchString)) {
 		return errors.New("the sheet says that its prices are in cents: give --cents")
 	}
 	named := headingCurrency.FindAllStringSubmatch(heading, -1)
 	for _, title := range titles {
 		named = append(named, titleCurrency.FindAllStringSubmatch(title, -1)...)
-		if m := titleDate.FindStringSubmatch(title); m != nil && r.From.IsZero() {
-			var err error
-			if r.From, err = r.dates.Parse(strings.Trim(m[1], " .)")); err != nil {
-				return fmt.Errorf("the title says when the sheet takes effect, but %w; or give --effective-from", err)
-			}
-		}
 	}
 	for _, m := range named {
 		currency, err := parseCurrency(cmp.Or(strings.Join(m[1:], ""), m[0]))
@@ -45,21 +45,35 @@ func (r *rateReader) readHeading(heading string, titles []string) error {
 			continue // some other word of three letters
 		}
 		if r.Currency != "" && r.Currency != currency {
-			return fmt.Errorf("the top of the sheet says that it is in %s, not %s", currency, r.Currency)
+			return fmt.Errorf("the sheet says that it is in %s, not %s", currency, r.Currency)
 		}
 		r.Currency = currency
 	}
 	return nil
 }
 
+func (r *rateReader) readTitleDate(titles []string) (err error) {
+	for _, title := range titles {
+		if m := titleDate.FindStringSubmatch(title); m != nil && r.From.IsZero() {
+			if r.From, err = r.dates.Parse(strings.Trim(m[1], " .)")); err != nil {
+				return fmt.Errorf("the title says when the sheet takes effect, but %w; or give --effective-from", err)
+			}
+		}
+	}
+	return nil
+}
+
 // checkPerSegment refuses prices for a hundred or a thousand messages, as the heading or a title calls them.
 func checkPerSegment(heading string, titles []string) error {
-	said := perMany.FindString(heading)
+	var said string
+	if perMany.MatchString(heading) {
+		said = heading
+	}
 	for _, title := range titles {
 		said = cmp.Or(said, titlePerMany.FindString(title))
 	}
 	if said != "" {
-		return fmt.Errorf("the top of the sheet says %.60q, but a price is for one segment: divide the prices, and take those words out", said)
+		return fmt.Errorf("the sheet says %.60q, but a price is for one segment: divide the prices, and take those words out", said)
 	}
 	return nil
 }

@@ -96,7 +96,9 @@ func TestRecordsOfOtherShapes(t *testing.T) {
 		"Country,Quantity,Total\nID,12,0.24\nVAT 11%,,0.03\nTotal due,,0.27": "[]",
 		// No prefix leads to a network.
 		"Country,MCC,MNC,Quantity,Total\nID,510,\"1,21\",5,0.10\nID,510,10,7,0.14\nBR,724,5,1,0.02": "[4:billed_never_sent]",
-		"Country,Quantity,Rate\nID,11,0.02": "[2:sent_not_billed]",
+		"MCC,MNC,Quantity,Total\n510,1,5,0.10\n510,10,7,0.14":                                       "[]",
+		"Country,Quantity,Rate\nID,12,0.02\nID,-2,0.02":                                             "[]",
+		"Country,Quantity,Rate\nID,11,0.02":                                                         "[2:sent_not_billed]",
 	} {
 		_, found := d.compare(file)
 		d.want(file, found, want)
@@ -108,6 +110,25 @@ func TestRecordsOfOtherShapes(t *testing.T) {
 	d.want("another zone", strings.Contains(fmt.Sprint(r.Notes), "--timezone"), "true")
 	_, err := billing.ReadInvoice(strings.NewReader("id,parts,price\n1,2,0.04"), billing.FileFormat{})
 	d.want("an ambiguous price", err, `row 2: "price" may be for one segment or for the row: give --column rate="price" or --column amount="price"`)
+}
+
+func TestWhatIsSkippedIsListedInFull(t *testing.T) {
+	for file, want := range map[string]string{
+		"Country,Quantity,Total\nID,12,0.24\nID,-2,-0.04\nCredit note,,(5.00)\nTax,,500": `1 [Row 3 was skipped as a credit: "ID | -2 | -0.04" ` +
+			`Row 4 was skipped as a credit: "Credit note | (5.00)" Row 5 was skipped as a remark: "Tax | 500"]`,
+		"Sender,id,to,cost\nTOTAL,77,6281234567890,0.02":               "1 []",
+		"id,to,price\n77,6281234567890,-0.02\n78,6281234567890,0.0000": "take the signs out",
+		"Country,Quantity,Rate (per 1000)\nID,12,20":                   "one segment",
+	} {
+		invoice, err := billing.ReadInvoice(strings.NewReader(file), billing.FileFormat{})
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = fmt.Sprint(len(invoice.Records), invoice.Notes)
+		}
+		if !strings.Contains(got, want) {
+			t.Errorf("%q gave %s, want %s", file, got, want)
+		}
+	}
 }
 
 func TestAGuessIsNeverApplied(t *testing.T) {

@@ -63,7 +63,7 @@ func (r *Result) place(records []billing.Record, own func(*billing.Record) *Tota
 	}
 	if unmatched && len(unplaced) > 0 {
 		r.note("Some messages had no known network, as no prefix led to one (`gatewayd networks import`). " +
-			"They are compared by country, with the networks that a row places there and for which we have no message.")
+			"They are compared by country, together with its networks for which we have no message.")
 	}
 	maps.DeleteFunc(r.totals, func(_ dayAndPlace, t *Total) bool { return t.Ours.Segments == 0 && rows[t] == nil })
 	return rows
