@@ -81,10 +81,12 @@ func readRateFile(file io.Reader, format FileFormat) (*rateFile, error) {
 		return nil, err
 	}
 	r := rateReader{format, table.Numbers(format.DecimalMark), table.Dates(format.DateOrder, format.Zone)}
-	var aboutPrices []string // footnotes count as titles do, but not for the date
+	var aboutPrices, footnotes []string
 	for _, row := range rows {
-		if isRemark(row) && namesPrices.MatchString(cmp.Or(row.Cells...)) {
-			aboutPrices = append(aboutPrices, cmp.Or(row.Cells...))
+		if text := cmp.Or(row.Cells...); isRemark(row) {
+			if footnotes = append(footnotes, text); namesPrices.MatchString(text) {
+				aboutPrices = append(aboutPrices, text)
+			}
 		}
 		for _, field := range [...]string{"price", "failed_price"} {
 			number, _ := splitPrice(row.Get(field))
@@ -97,6 +99,10 @@ func readRateFile(file io.Reader, format FileFormat) (*rateFile, error) {
 	if err := cmp.Or(checkPerSegment(heading, said), r.readUnit(heading, said), r.readTitleDate(table.Titles)); err != nil {
 		return nil, err
 	}
+	// A footnote's date may be about some rows only, so it is not taken for the whole sheet's.
+	if i := slices.IndexFunc(footnotes, titleDate.MatchString); i >= 0 && r.From.IsZero() && table.Heading("effective_from") == "" {
+		return nil, fmt.Errorf("a footnote says %.80q: give --effective-from, or a column of dates", footnotes[i])
+	}
 	f := &rateFile{currency: r.Currency}
 	var problems sheet.Problems
 	var widened []string
@@ -107,7 +113,7 @@ func readRateFile(file io.Reader, format FileFormat) (*rateFile, error) {
 		}
 		destinations, err := readDestinations(row)
 		terms, termsErr := r.readTerms(row)
-		problems.Add(row.Line, cmp.Or(err, checkMCC(row), table.CheckUncut(row, "price"), termsErr))
+		problems.Add(row.Line, cmp.Or(err, checkMCC(row), checkFree(table, row), termsErr))
 		if name := operatorOf(table, row); name != "" && len(destinations) == 1 && destinations[0][0] != '+' && !isNetwork(destinations[0]) {
 			widened = append(widened, fmt.Sprintf("row %d (%.40q)", row.Line, name))
 		}

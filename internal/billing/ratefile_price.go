@@ -146,3 +146,11 @@ var currencySigns = map[string]string{"€": "EUR", "EURO": "EUR", "£": "GBP", 
 func parseCurrency(s string) (string, error) {
 	return account.ParseCurrency(cmp.Or(currencySigns[strings.ToUpper(s)], s))
 }
+
+// checkFree is stricter than CheckUncut, since a price of nothing is rare in a rate sheet.
+func checkFree(table *sheet.Reader, row sheet.Row) error {
+	if decimals, field := table.DigitsAfterZero(row, "price"); decimals != "" && (field == "" || field == "status") {
+		return fmt.Errorf("price: 0,%s is read as two cells: put quotes around it, or write 0.%[1]s, or 0.0 if it is free", decimals)
+	}
+	return nil
+}

@@ -2,9 +2,7 @@ package sheet
 
 import (
 	"fmt"
-	"maps"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/shopspring/decimal"
@@ -100,23 +98,33 @@ func (n *Numbers) settle(seen string) string {
 
 var wholeNumber = regexp.MustCompile(`^'?(\+?\d+)(\.0+)?$`)
 
-// CheckUncut refuses a number such as 0,042 whose comma was taken for the delimiter. The count of
-// cells does not show that where the columns after it are left empty.
+// DigitsAfterZero returns what may be the decimals of a number such as 0,42 whose comma was taken for
+// the delimiter, and the field of their column, if it has one. The count of cells does not show such
+// a cut where the columns after it are left empty.
+func (r *Reader) DigitsAfterZero(row Row, field string) (digits, theirField string) {
+	i, has := row.columns[field]
+	if !has || r.source.delimiter != ',' || i+1 >= len(row.Cells) || row.Cells[i] != "0" || !cutDecimals.MatchString(row.Cells[i+1]) {
+		return "", ""
+	}
+	for name, column := range row.columns {
+		if column == i+1 {
+			theirField = name
+		}
+	}
+	return row.Cells[i+1], theirField
+}
+
+var cutDecimals = regexp.MustCompile(`^0*[1-9]\d*$`)
+
+// CheckUncut refuses such digits where they can hardly be anything else: after a zero, and in no field.
 func (r *Reader) CheckUncut(row Row, fields ...string) error {
 	for _, field := range fields {
-		i, has := row.columns[field]
-		if !has || r.source.delimiter != ',' || i+1 >= len(row.Cells) || row.Cells[i] != "0" {
-			continue
-		}
-		isField := slices.Contains(slices.Collect(maps.Values(row.columns)), i+1) // such as an MNC or an error code
-		if next := row.Cells[i+1]; !isField && cutDecimals.MatchString(next) {
-			return fmt.Errorf("%s: 0,%s is read as two cells: put quotes around it, or write 0.%[2]s", field, next)
+		if digits, theirField := r.DigitsAfterZero(row, field); strings.HasPrefix(digits, "0") && theirField == "" {
+			return fmt.Errorf("%s: 0,%s is read as two cells: put quotes around it, or write 0.%[2]s", field, digits)
 		}
 	}
 	return nil
 }
-
-var cutDecimals = regexp.MustCompile(`^0+[1-9]\d*$`)
 
 // Code undoes what a spreadsheet or script adds to digits that are not a quantity: "'062" and "510.0".
 func Code(cell string) string {
