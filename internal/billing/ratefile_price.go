@@ -12,6 +12,7 @@ import (
 
 	"gatewayd/internal/account"
 	"gatewayd/internal/money"
+	"gatewayd/internal/sheet"
 )
 
 const (
