@@ -37,6 +37,13 @@ func awaitRow(ctx context.Context, t *testing.T, d *db.DB, query string) {
 	}
 }
 
+// planEvents puts n events of that time in the outbox.
+func planEvents(r *rig.Test, d *db.DB, key string, n int, at time.Time) {
+	line := fmt.Appendf(nil, `{"type":"inbound","id":"7","text":"private","at":%q}`+"\n", at.Format(time.RFC3339))
+	work := due.Work{Kind: events.Kind, Key: key, Items: n, Payload: bytes.Repeat(line, n)}
+	r.Check(d.Tx(r.Ctx, func(tx *db.Tx) error { return due.New(d, 0).Add(r.Ctx, tx, work) }))
+}
+
 func TestUnreadEventsPauseOnlyTheirAccount(t *testing.T) {
 	t.Parallel()
 	r := rig.ForTestWith(t, rig.Options{
@@ -75,8 +82,7 @@ func TestUnreadEventsPauseOnlyTheirAccount(t *testing.T) {
 		awaitRow(r.Ctx, t, d, fmt.Sprint(`SELECT (SELECT count(*) FROM due WHERE key = 'marketing.deaf')
 			+ (SELECT count(*) FROM dead_letters WHERE class = 'marketing' AND reason = 'events_unread') > `, i))
 	}
-	inbound := due.Work{Kind: events.Kind, Key: "deaf.inbound", Items: more, Payload: bytes.Repeat([]byte(`{"type":"inbound"}`+"\n"), more)}
-	r.Check(d.Tx(r.Ctx, func(tx *db.Tx) error { return due.New(d, 0).Add(r.Ctx, tx, inbound) }))
+	planEvents(r, d, "deaf.inbound", more, time.Now())
 	awaitRow(r.Ctx, t, d, `SELECT max(items) <= 6 AND EXISTS (SELECT FROM dead_letters WHERE reason = 'too_many_waiting')
 		FROM (SELECT sum(items) AS items FROM due WHERE key IN ('marketing.deaf', 'deaf.dead_letter', 'deaf.inbound') GROUP BY key) lanes`)
 	if output := r.Run("dead-letters", "replay", "--account=deaf"); !strings.Contains(output, "\n0 replayed") {
@@ -100,6 +106,42 @@ func TestUnreadEventsPauseOnlyTheirAccount(t *testing.T) {
 	}
 	if got := len(carrier.Record().Submits); got != sent+2 {
 		t.Errorf("the carrier got %d submits, want %d", got, sent+2)
+	}
+}
+
+func TestSlowReaderKeepsItsRequestsButNoTextPastItsTime(t *testing.T) {
+	t.Parallel()
+	r := rig.ForTestWith(t, rig.Options{
+		Postgres: testenv.Postgres(t), AMQP: []string{testenv.AMQP(t)}, Config: "events: {queue_cap: 3, max_waiting: 5}",
+	})
+	r.Carrier(rig.Profile{Name: "acme"}, sim.Habits{})
+	r.Run("account", "add", "slow", "--billing", "none", "--amqp-user", "guest")
+	node, d := r.Serve(), dbtest.At(t, r.Gateway.Postgres)
+	for ; !strings.Contains(node.Log(), "intake pauses"); run.Sleep(r.Ctx, 50*time.Millisecond) {
+		planEvents(r, d, "slow.status.otp", 5, time.Now())
+	}
+
+	planEvents(r, d, "slow.inbound", 1, time.Now().Add(-31*db.Day))
+	planEvents(r, d, "slow.inbound", 1, time.Now().Add(-29*db.Day))
+	awaitRow(r.Ctx, t, d, `SELECT sum(items) = 1 AND (SELECT count(*) = 1 AND bool_and(erased AND body = '') FROM dead_letters)
+		FROM due WHERE key = 'slow.inbound'`)
+
+	for range 4 { // far more than a burst can overshoot the cap by
+		planEvents(r, d, "slow.status.otp", 1000, time.Now())
+	}
+	const waiting = `SELECT sum(items) FROM due WHERE key = 'slow.status.otp'`
+	var before int
+	r.Check(d.GetContext(r.Ctx, &before, waiting))
+	_, err := brokerChannel(t, r.Gateway.AMQP[0]).QueuePurge("sms.events.slow", false)
+	r.Check(err)
+	awaitRow(r.Ctx, t, d, fmt.Sprint(`SELECT (`, waiting, `) < `, before))
+	for i := range 9 {
+		r.Send("marketing", upkeepRequest("slow", fmt.Sprint(i)))
+		awaitRow(r.Ctx, t, d, fmt.Sprint(`SELECT (SELECT count(*) FROM due WHERE key = 'marketing.slow')
+			+ (SELECT count(*) FROM dead_letters WHERE class = 'marketing') > `, i))
+	}
+	if output := r.Run("dead-letters", "list", "--request-id=8", "--json"); strings.Contains(output, "events_unread") {
+		t.Errorf("a request did not wait: %s", output)
 	}
 }
 

@@ -139,7 +139,9 @@ func (d *daemon) start(ctx context.Context, name string) error {
 	}
 	d.intake, d.dispatch = intake.New(d.life), dispatch.New(d.life, d.broker)
 	d.receipts, d.inbound = receipts.New(d.life), inbound.New(d.life)
-	publisher := &events.Publisher{Broker: d.broker, Accounts: d.life.Accounts, DB: d.db, Due: d.life.Due}
+	publisher := &events.Publisher{
+		Broker: d.broker, Accounts: d.life.Accounts, DB: d.db, Due: d.life.Due, Jams: &d.intake.Jams, KeepText: d.cfg.Retention.Text,
+	}
 	d.life.Due.HandleInBulk(events.Kind, publisher.Publish, func(string) bool { return true })
 	d.life.Due.Handle(lifecycle.Adjusted, d.recountCampaigns)
 	d.startWebhooks()

@@ -42,6 +42,7 @@ type Letter struct {
 	Message            message.ID // or 0
 	Body               []byte     // a request, or one event as JSON
 	OTP                bool       // a request seems to be one, so Body lacks its content
+	Erased             bool       // Body is too old to keep, and is empty
 	ValidFrom          time.Time  // when a request's validity began, if before now
 
 	// The due work that delivers an event. Replay plans Body there again, as one line.
@@ -62,12 +63,12 @@ func Add(ctx context.Context, tx *db.Tx, letters []Letter) error {
 	}
 	return tx.Run(ctx, `
 		INSERT INTO dead_letters (reason, detail, account, request_id, class, publisher, carrier, message_id, body, due_kind, due_key,
-			otp, valid_from)
+			otp, valid_from, erased)
 		SELECT reason, detail, account, request_id, class, publisher, carrier, nullif(message_id, 0), body, due_kind, due_key,
-			otp = 1, valid_from
+			otp = 1, valid_from, erased = 1
 		FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::text[], $8::int8[], $9::bytea[],
-			$10::text[], $11::text[], $12::int8[], $13::timestamptz[])
-			AS l(reason, detail, account, request_id, class, publisher, carrier, message_id, body, due_kind, due_key, otp, valid_from)`,
+			$10::text[], $11::text[], $12::int8[], $13::timestamptz[], $14::int8[])
+			AS l(reason, detail, account, request_id, class, publisher, carrier, message_id, body, due_kind, due_key, otp, valid_from, erased)`,
 		text(func(l Letter) string { return l.Reason }),
 		text(func(l Letter) string { return l.Detail }),
 		text(func(l Letter) string { return l.Account }),
@@ -80,5 +81,6 @@ func Add(ctx context.Context, tx *db.Tx, letters []Letter) error {
 		db.Texts(letters, func(l Letter) due.Kind { return l.DueKind }),
 		db.Texts(letters, func(l Letter) string { return l.DueKey }),
 		db.Flags(letters, func(l Letter) bool { return l.OTP }),
-		db.Times(letters, func(l Letter) time.Time { return l.ValidFrom }))
+		db.Times(letters, func(l Letter) time.Time { return l.ValidFrom }),
+		db.Flags(letters, func(l Letter) bool { return l.Erased }))
 }

@@ -4,7 +4,9 @@ import (
 	"context"
 	"log/slog"
 	"slices"
+	"sync"
 	"sync/atomic"
+	"time"
 
 	"gatewayd/internal/db"
 	"gatewayd/internal/due"
@@ -15,6 +17,7 @@ import (
 // the outbox. The zero value knows of none.
 type Jams struct {
 	full   atomic.Pointer[[]string]
+	read   sync.Map // account -> when this node last found room in its queue after a refusal
 	thrift run.Thrift
 }
 
@@ -22,6 +25,12 @@ type Jams struct {
 func (j *Jams) Full(account string) bool {
 	full := j.full.Load()
 	return full != nil && slices.Contains(*full, account)
+}
+
+// BeingRead tells an account whose reader is slow from one that has none.
+func (j *Jams) BeingRead(account string) bool {
+	at, ok := j.read.Load(account)
+	return ok && time.Since(at.(time.Time)) < time.Minute
 }
 
 // Refresh counts the waiting events of accounts that the broker has refused. It may be called

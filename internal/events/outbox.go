@@ -52,6 +52,8 @@ type Publisher struct {
 	Accounts *db.Live[account.Directory]
 	DB       *db.DB
 	Due      *due.Table
+	Jams     *Jams
+	KeepText time.Duration // how long an inbound message may wait for a full queue
 
 	refused sync.Map // the keys whose last publish was
 }
@@ -71,42 +73,49 @@ func (p *Publisher) Publish(ctx context.Context, key string, payload []byte) err
 			Body: body(lines, a.EventBatch > 1), Mandatory: a.EventQueue,
 		}
 	}
-	unconfirmed, err := p.publish(ctx, key, batch)
+	unconfirmed, err := p.publish(ctx, a, key, batch)
+	if err == nil {
+		return nil
+	}
+	if len(unconfirmed) > 0 {
+		payload = nil
+		for _, i := range unconfirmed {
+			payload = append(payload, bytes.Join(groups[i], nil)...)
+		}
+	}
 	if errors.Is(err, queue.ErrRefused) {
 		p.refused.Store(key, true)
 		err = errors.Join(err, noteJam(ctx, p.DB, name))
 		// Statuses stop when intake pauses, but nothing stops phones or bad requests.
-		if !strings.HasPrefix(eventType, TypeStatus) && p.Due.Surplus(Kind, key) > 0 {
-			return p.makeWay(ctx, key, payload, err)
+		if !strings.HasPrefix(eventType, TypeStatus) {
+			var failure error
+			if payload, failure = p.makeWay(ctx, key, payload); len(payload) == 0 {
+				return nil
+			}
+			err = errors.Join(err, failure)
 		}
 	}
-	if err == nil || len(unconfirmed) == 0 {
-		return err
-	}
-	left := &due.Unfinished{Cause: err}
-	for _, i := range unconfirmed {
-		left.Items += len(groups[i])
-		left.Payload = append(left.Payload, bytes.Join(groups[i], nil)...)
-	}
-	return left
+	return &due.Unfinished{Items: bytes.Count(payload, []byte{'\n'}), Payload: payload, Cause: err}
 }
 
-// makeWay sheds notices that a full queue has refused. Any that it did take may come twice.
-func (p *Publisher) makeWay(ctx context.Context, key string, payload []byte, refusal error) error {
-	rest, err := shed(ctx, p.DB, p.Due, Kind, key, payload)
-	if len(rest) == 0 {
-		return nil
+// makeWay returns those of a full queue's refused notices that may go on waiting.
+func (p *Publisher) makeWay(ctx context.Context, key string, payload []byte) (rest []byte, err error) {
+	if rest, err = shedOldTexts(ctx, p.DB, p.Due, key, payload, time.Now().Add(-p.KeepText)); err != nil {
+		return rest, err
 	}
-	return &due.Unfinished{Items: bytes.Count(rest, []byte{'\n'}), Payload: rest, Cause: errors.Join(refusal, err)}
+	return shed(ctx, p.DB, p.Due, Kind, key, rest)
 }
 
 // publish offers a queue that was full one entry first, so that waiting for it costs next to nothing.
-func (p *Publisher) publish(ctx context.Context, key string, batch []queue.Publishing) (unconfirmed []int, err error) {
+func (p *Publisher) publish(ctx context.Context, a *account.Account, key string, batch []queue.Publishing) (unconfirmed []int, err error) {
 	if _, refused := p.refused.LoadAndDelete(key); !refused {
 		return p.Broker.Publish(ctx, batch)
 	}
-	if _, err := p.Broker.Publish(ctx, batch[:min(len(batch), 1)]); err != nil || len(batch) <= 1 {
+	if _, err := p.Broker.Publish(ctx, batch[:min(len(batch), 1)]); err != nil {
 		return nil, err
+	}
+	if p.Jams.read.Store(a.Name, time.Now()); len(batch) <= 1 {
+		return nil, nil
 	}
 	unconfirmed, err = p.Broker.Publish(ctx, batch[1:])
 	for i := range unconfirmed {

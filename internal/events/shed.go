@@ -5,6 +5,7 @@ import (
 	"context"
 	"log/slog"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -39,12 +40,48 @@ func shed(ctx context.Context, d *db.DB, work *due.Table, kind due.Kind, key str
 			letters = append(letters, letter)
 		}
 	}
-	if err := d.Once(ctx, func(ctx context.Context, tx *db.Tx) error { return deadletter.Add(ctx, tx, letters) }); err != nil {
+	if err := bury(ctx, d, letters); err != nil {
 		return payload, err
 	}
 	work.Grew(kind, key, -count)
 	slog.DebugContext(ctx, "events made way for newer ones", "kind", kind, "key", key, "events", count)
 	return rest, nil
+}
+
+// shedOldTexts makes dead letters without content of the inbound messages from before a time, and
+// returns the other lines of the payload.
+func shedOldTexts(ctx context.Context, d *db.DB, work *due.Table, key string, payload []byte, before time.Time) (rest []byte, err error) {
+	name, eventType, _ := strings.Cut(key, ".")
+	if eventType != TypeInbound {
+		return payload, nil
+	}
+	var letters []deadletter.Letter
+	for line := range bytes.Lines(payload) {
+		var event struct {
+			ID string    `json:"id"`
+			At time.Time `json:"at"`
+		}
+		if json.Unmarshal(line, &event) != nil || !event.At.Before(before) {
+			rest = append(rest, line...)
+			continue
+		}
+		letters = append(letters, deadletter.Letter{
+			Reason: deadletter.EventsUnread, Account: name, Erased: true, DueKind: Kind, DueKey: key,
+			Detail: "inbound message " + event.ID + " waited for the account's full event queue for as long as texts are kept",
+		})
+	}
+	if err := bury(ctx, d, letters); err != nil {
+		return payload, err
+	}
+	work.Grew(Kind, key, -len(letters))
+	return rest, nil
+}
+
+func bury(ctx context.Context, d *db.DB, letters []deadletter.Letter) error {
+	if len(letters) == 0 {
+		return nil
+	}
+	return d.Once(ctx, func(ctx context.Context, tx *db.Tx) error { return deadletter.Add(ctx, tx, letters) })
 }
 
 // letterOf starts the dead letter of an event, which a replay plans under that kind and key.

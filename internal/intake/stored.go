@@ -71,7 +71,7 @@ func (s *Service) hold(a *arrival, f *fields, since time.Time) {
 	case f.oversize() != nil:
 		why = &unusable{deadletter.TooLarge, fmt.Sprintf("%s: is far longer than a message needs", f.oversize()[0])}
 		f.fault, f.stray = why.detail, "oversize_"+f.oversize()[0].String() // so that no replay sends it without the field
-	case s.life.Due.Surplus(StoredKind, storedKey(a.account.Name, a.draft.Class)) >= 0:
+	case s.life.Due.Surplus(StoredKind, storedKey(a.account.Name, a.draft.Class)) >= 0 && !s.Jams.BeingRead(a.account.Name):
 		why.detail += ", and too many of its requests wait already"
 	default:
 		a.held = &Stored{At: since, Body: f.json(), Publisher: a.source.UserID, Origin: Origin{VouchedFor: a.account.Name}}
