@@ -46,7 +46,7 @@ func (d *daemon) join(ctx context.Context, name string) (err error) {
 		return err
 	}
 	d.life = lifecycle.New(d.db, d.node)
-	return errors.Join(d.life.Refresh(ctx), d.profiles.watch(ctx, d.db))
+	return d.life.Refresh(ctx)
 }
 
 // working reports why the daemon takes no work although its servers may answer.

@@ -15,7 +15,6 @@ import (
 	"gatewayd/carriers"
 	"gatewayd/internal/cluster"
 	"gatewayd/internal/config"
-	"gatewayd/internal/db"
 	"gatewayd/routing"
 )
 
@@ -102,12 +101,6 @@ func (p *profiles) reload(declare func()) (c changes, err error) {
 	return c, nil
 }
 
-// watch starts to notice the reload command.
-func (p *profiles) watch(ctx context.Context, d *db.DB) (err error) {
-	p.obeyed, err = cluster.LatestReload(ctx, d)
-	return err
-}
-
 // reloadProfiles logs the result, and wakes the reconciler.
 func (d *daemon) reloadProfiles(ctx context.Context) cluster.ReloadAnswer {
 	changes, err := d.profiles.reload(func() {
@@ -137,6 +130,7 @@ func (d *daemon) reloadOnSignals(ctx context.Context, signals <-chan os.Signal) 
 }
 
 // obeyReloadCommand reloads if the command has been run since it last did, and tells it the result.
+// A new node obeys the last order too, which may have come after it read its files.
 func (d *daemon) obeyReloadCommand(ctx context.Context) error {
 	order, err := cluster.LatestReload(ctx, d.db)
 	if err != nil || order == d.profiles.obeyed {

@@ -20,7 +20,7 @@ type ReloadResult struct {
 
 // Reload has every running node reread its profiles, and waits up to patience for their answers.
 func Reload(ctx context.Context, d *db.DB, patience time.Duration) ([]ReloadResult, error) {
-	// Listed first: a node that starts after the order reads the files anyway, and answers nothing.
+	// Listed first: a node that joins after the order obeys it without being waited for.
 	nodes, _, err := cluster.Reports(ctx, d)
 	if err != nil {
 		return nil, err
