@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -16,17 +17,21 @@ import (
 	"gatewayd/internal/money"
 	"gatewayd/internal/rig"
 	"gatewayd/internal/sim"
+	"gatewayd/smpp"
 )
 
 func TestOutages(t *testing.T) {
 	inPlants(t, map[string]func(*plant){
 		"servers-away":    serversAway,
+		"missed-reload":   missedReload,
 		"lost-commits":    lostCommits,
 		"lost-queues":     lostQueues,
 		"carrier-backlog": carrierBacklog,
 		"slow-window":     otpBacklog(sim.Habits{ResponseDelay: 100 * time.Millisecond}, "smpp.window: 1"),
 		"known-rate":      otpBacklog(sim.Habits{}, "rate: 10"),
 		"hidden-rate":     otpBacklog(sim.Habits{Rate: 10}),
+		"refusing-spell":  otpOutlastsARefusingSpell,
+		"limited-sender":  otpPassesALimitedSender,
 	})
 }
 
@@ -196,6 +201,50 @@ func otpBacklog(habits sim.Habits, settings ...string) func(*plant) {
 		}
 		awaitOutcome("delivered", "") // what is held is in nobody's way
 	}
+}
+
+// The command runs after the node has read its files, and before it has reached the database.
+func missedReload(p *plant) {
+	p.database.BlackHole()
+	node, err := p.Gateway.AddNode()
+	p.Check(errors.Join(err, node.Launch()))
+	p.awaitUnready(node, "PostgreSQL")
+	p.Check(syscall.Kill(node.PID(), syscall.SIGSTOP))
+	p.database.Cut()
+	p.database.Restore()
+	p.connect(sim.Habits{})
+	_, err = p.Gateway.Run(p.Ctx, "carrier", "reload")
+	p.Check(errors.Join(err, syscall.Kill(node.PID(), syscall.SIGCONT)))
+	p.Check(node.AwaitBinds(p.Ctx, 1))
+}
+
+func otpOutlastsARefusingSpell(p *plant) {
+	p.connect(sim.Habits{Refuse: 1, RefuseStatus: smpp.StatusThrottled}, "smpp.window: 1")
+	p.Serve()
+	p.Send("otp", p.order(400, "1h"))
+	p.awaitSubmits(12) // some five seconds
+	late := p.order(1, "1m")
+	p.Send("otp", late)
+	p.awaitSubmits(13)
+	p.carrier.SetHabits(sim.Habits{})
+	if e := p.Final(p.events, late.Messages[0].RequestID); e.State != "delivered" {
+		p.Errorf("the otp ended as %+v", e)
+	}
+}
+
+func otpPassesALimitedSender(p *plant) {
+	p.connect(sim.Habits{}, "rate: 50", "limits: [{sender: Shop, rate: 0.1}]")
+	p.Serve()
+	p.Send("otp", p.order(500, "1h"))
+	p.Check(rig.Until(p.Ctx, func(context.Context) error {
+		code := p.order(1, "2s")
+		code.From = "Bank"
+		p.Send("otp", code)
+		if e := p.Final(p.events, code.Messages[0].RequestID); e.State != "delivered" {
+			return fmt.Errorf("another sender's otp ended as %+v", e)
+		}
+		return nil
+	}))
 }
 
 // passedToClient returns a channel that is closed when the bytes have passed the proxy towards its client.

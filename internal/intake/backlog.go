@@ -45,8 +45,13 @@ func (q otpQueues) rate(carrier string) float64 {
 	return 0
 }
 
+// evidence says which measured speeds count.
+type evidence bool
+
+const anySpeed, steadySpeed evidence = false, true
+
 // wait is the least time that the otp ahead of m will take. Where that is in doubt, it errs low.
-func (q otpQueues) wait(m *message.Message) time.Duration {
+func (q otpQueues) wait(m *message.Message, by evidence) time.Duration {
 	if m.Class != message.OTP {
 		return 0
 	}
@@ -58,26 +63,36 @@ func (q otpQueues) wait(m *message.Message) time.Duration {
 	if rate := q.rate(m.Carrier); rate > 0 {
 		seconds = float64(ahead.Segments) / rate
 	}
-	if drain.perSecond > 0 { // one submit may carry all the segments of a message
+	if drain.perSecond > 0 && (drain.steady || by == anySpeed) { // one submit may carry all the segments of a message
 		seconds = max(seconds, float64(ahead.Messages)/drain.perSecond)
 	}
 	return time.Duration(seconds * float64(time.Second))
 }
 
+// check takes a slow spell as reason enough for another carrier, but not for a refusal.
 func (q otpQueues) check(m *message.Message, now time.Time) *rejection {
-	first, wait, left := m.Carrier, q.wait(m), m.ExpiresAt.Sub(now)
-	for m.NotBefore.Before(now) && q.wait(m) >= left {
+	if q.findRoom(m, now, anySpeed) || q.findRoom(m, now, steadySpeed) {
+		return nil
+	}
+	return &rejection{message.BacklogFull, fmt.Sprintf("the otp that wait for %s need %s to send, and this one is valid for %s",
+		m.Carrier, q.wait(m, steadySpeed).Round(time.Second), m.ExpiresAt.Sub(now).Round(time.Second))}
+}
+
+// findRoom gives m the first carrier that can send it in time. If there is none, m is unchanged.
+func (q otpQueues) findRoom(m *message.Message, now time.Time, by evidence) bool {
+	first := m.Route
+	for m.NotBefore.Before(now) && q.wait(m, by) >= m.ExpiresAt.Sub(now) {
 		m.RefusedBy += " " + m.Carrier
 		route, up, err := q.life.Route(m, now)
 		if err != nil || !up {
-			return &rejection{message.BacklogFull, fmt.Sprintf("the otp that wait for %s need %s to send, and this one is valid for %s",
-				first, wait.Round(time.Second), left.Round(time.Second))}
+			m.Route = first
+			return false
 		}
 		m.Route = route
-		m.Why = first + " had too long a backlog"
+		m.Why = first.Carrier + " had too long a backlog"
 	}
 	m.RefusedBy = ""
-	return nil
+	return true
 }
 
 func (q otpQueues) add(m *message.Message) {

@@ -15,6 +15,8 @@ import (
 const (
 	// A carrier's speed is the best of this many looks, so that a slow moment refuses nothing.
 	looksKept = 5
+	// The speed is steady if the carrier accepted this much of what it would allow in that time.
+	steadyShare = 0.7
 	// recountAfter spaces the counts of what is not held, since they read the messages.
 	recountAfter = 5 * time.Second
 )
@@ -22,15 +24,17 @@ const (
 // drain is how the otp that wait for one carrier are leaving.
 type drain struct {
 	perSecond float64 // submits over all nodes; 0 unless its window or its throttling has been the limit
+	steady    bool    // it is not picking up, and the carrier is not refusing everything for a while
 	looks     []look
 
-	someHeld  bool // an account is paused, and its messages are in nobody's way
+	someHeld  bool // by an account's pause or the profile's limits, and so in nobody's way
 	free      int  // the messages that are not held
 	countedAt time.Time
 }
 
 type look struct {
 	perSecond float64
+	accepted  int64 // so far
 	flatOut   bool
 }
 
@@ -79,6 +83,7 @@ func lookAt(carrier string, reports []cluster.CarrierReport) (l look) {
 		}
 		for _, b := range r.Binds {
 			l.perSecond += b.PerSecond
+			l.accepted += b.Accepted
 			if b.Healthy && b.Sends && (b.LimitedBy == carriers.LimitedByWindow || b.LimitedBy == carriers.LimitedByThrottle) {
 				l.flatOut = true
 			}
@@ -98,11 +103,12 @@ func (d *drain) add(l look) {
 	if d.perSecond = 0; flatOut > looksKept/2 {
 		d.perSecond = best
 	}
+	d.steady = len(d.looks) == looksKept && float64(l.accepted-d.looks[0].accepted) >= steadyShare*best*(looksKept-1)
 }
 
 func (s *Service) countFree(ctx context.Context, d *drain, carrier string, now time.Time) error {
-	paused := s.life.PausedAccounts(now)
-	if d.someHeld = len(paused) > 0; !d.someHeld || now.Sub(d.countedAt) < recountAfter {
+	paused, profile := s.life.PausedAccounts(now), s.life.Routes.Load().Profile(carrier)
+	if d.someHeld = len(paused) > 0 || profile != nil && len(profile.Limits) > 0; !d.someHeld || now.Sub(d.countedAt) < recountAfter {
 		return nil
 	}
 	stretches, err := lifecycle.Stretches(ctx, s.life.DB, carrier, message.OTP)
