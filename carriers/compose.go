@@ -33,6 +33,8 @@ type Encoding struct {
 func (e *Encoding) Check() error {
 	if labelled := text.Decode(nil, false, e.DataCoding, text.GSM7).Alphabet; labelled == text.UCS2 {
 		return config.At("data_coding", "means UCS-2: use force_ucs2 for that")
+	} else if labelled == text.Latin1 && e.Latin1 && (e.DefaultAlphabet == text.GSM7 || e.DefaultAlphabet == text.GSM7Packed) {
+		return config.At("data_coding", "would label both GSM and, with latin1: true, Latin-1: keep one of the two")
 	}
 	return nil
 }

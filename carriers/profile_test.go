@@ -69,6 +69,7 @@ func TestProfileProblems(t *testing.T) {
 		"  per_bind: [{}, {address: smsc}]":                       "smpp.per_bind[1].address[0]: must be host:port",
 		"log_level: loud":                                         "debug, info, warn",
 		"encoding: {data_coding: 8}":                              "use force_ucs2",
+		"encoding: {data_coding: 3, latin1: true}":                "would label both",
 		"received_tlvs: [{tag: 0x424, param: text}]":              "is read as the text",
 		"  receivers: 1":                                          "needs bind: split",
 		"  defer_status: 0":                                       "must be a refusal",

@@ -109,6 +109,14 @@ func (d *draft) translateMode(senders []bind, receivers int) {
 	d.set("smpp.binds", strconv.Itoa(len(senders)+receivers))
 }
 
+// localIP is our-host, or "" if that is no IP address.
+func localIP(g *group) string {
+	if _, err := netip.ParseAddr(g.word("our-host")); err != nil {
+		return ""
+	}
+	return g.word("our-host")
+}
+
 // translatePerBind writes out where each bind differs from the first, and every local port.
 func (d *draft) translatePerBind(binds []bind) {
 	first := binds[0]
@@ -121,7 +129,9 @@ func (d *draft) translatePerBind(binds []bind) {
 	for _, b := range binds {
 		entry := &yaml.Node{Kind: yaml.MappingNode, Style: yaml.FlowStyle}
 		differs := func(key, own, common string) {
-			if own != common {
+			if own != common && own == "" {
+				d.note("the group at %s has no %s, and its bind now has the first one's", b.place, key)
+			} else if own != common {
 				addMember(entry, key, quote(own))
 			}
 		}
@@ -129,9 +139,8 @@ func (d *draft) translatePerBind(binds []bind) {
 		differs("system_id", login(b.group), login(first.group))
 		differs("password", b.text("smsc-password"), first.text("smsc-password"))
 		differs("system_type", b.text("system-type"), first.text("system-type"))
-		if _, err := netip.ParseAddr(b.word("our-host")); err == nil {
-			differs("local_address", b.word("our-host"), first.word("our-host"))
-		} else if b.word("our-host") != "" && b.group != first.group {
+		differs("local_address", localIP(b.group), localIP(first.group))
+		if localIP(b.group) != b.word("our-host") && b.group != first.group {
 			d.note("left out our-host of the group at %s: it must be an IP address", b.place)
 		}
 		addMember(entry, "local_port", plain(b.localPort))
@@ -144,20 +153,24 @@ func (d *draft) translatePerBind(binds []bind) {
 	}
 }
 
-// translateRate adds up throughput, which Kannel gives for each connection.
+// translateRate adds up throughput, which Kannel gives for each connection. A profile's binds share
+// its rate evenly, so each counts as the slowest.
 func (d *draft) translateRate(senders []bind) {
-	total, unlimited := 0.0, false
+	var limits []float64
 	for _, b := range senders {
 		rate, err := strconv.ParseFloat(cmp.Or(b.word("throughput"), "0"), 64)
 		if err != nil {
 			d.set("rate", b.word("throughput")) // the loader says what is wrong with it
 			return
 		}
-		total, unlimited = total+rate, unlimited || rate == 0
+		if rate != 0 {
+			limits = append(limits, rate)
+		}
 	}
-	if total == 0 {
+	if len(limits) == 0 {
 		return
 	}
+	total := slices.Min(limits) * float64(len(limits))
 	total, _ = strconv.ParseFloat(strconv.FormatFloat(total, 'g', 9, 64), 64) // so that ten times 0.1 is 1
 	rate := total
 	if rate > 1 {
@@ -165,8 +178,10 @@ func (d *draft) translateRate(senders []bind) {
 	}
 	d.set("rate", carriers.Rate(rate).String())
 	switch {
-	case unlimited:
-		d.note("only some of its groups have a throughput: rate is their sum, %g, for all binds", rate)
+	case len(limits) < len(senders):
+		d.note("only some of its groups have a throughput: it gives rate %g, for all binds", rate)
+	case slices.Min(limits) != slices.Max(limits):
+		d.note("its groups differ in throughput, and binds share a rate evenly: each counts as the slowest, which gives rate %g", rate)
 	case rate != total:
 		d.note("throughput adds up to %g a second, and a rate above 1 must be whole: it is %g", total, rate)
 	}

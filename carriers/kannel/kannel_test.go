@@ -134,6 +134,19 @@ func TestEachConnectionKeepsItsHostPortAndThroughput(t *testing.T) {
 	}
 }
 
+func TestUnlikeGroupsGetTheSaferSettings(t *testing.T) {
+	result, err := importText(t, smallConf+"throughput = 5\nsystem-type = VMA\n"+smallConf+"throughput = 50\nuse-ssl = true\n")
+	if err != nil || len(result.Profiles) != 1 {
+		t.Fatalf("got %+v, %v", result, err)
+	}
+	got := string(result.Profiles[0].YAML) + strings.Join(result.Notes, "\n")
+	for _, want := range []string{"\nrate: 10\n", "differ in throughput", "tls:\n    enabled: true", "all binds now use TLS", "has no system_type"} {
+		if !strings.Contains(got, want) {
+			t.Errorf("want %q in\n%s", want, got)
+		}
+	}
+}
+
 func TestGroupThatCannotWorkMakesNoProfile(t *testing.T) {
 	for key, conf := range map[string]string{
 		"smpp.password": strings.Replace(smallConf, "smsc-password = hunter2\n", "", 1),

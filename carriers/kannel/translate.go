@@ -98,10 +98,14 @@ func (d *draft) translateAlphabet() {
 }
 
 func (d *draft) translateTLS(core *group) {
-	g := d.groups[0]
-	if !g.flag("use-ssl") {
+	secure := slices.DeleteFunc(slices.Clone(d.groups), func(g *group) bool { return !g.flag("use-ssl") })
+	if len(secure) == 0 {
 		return
 	}
+	if len(secure) < len(d.groups) {
+		d.note("only some of its groups have use-ssl: all binds now use TLS")
+	}
+	g := secure[0]
 	d.set("smpp.tls.enabled", "true")
 	d.set("smpp.tls.ca_file", core.text("ssl-trusted-ca-file"))
 	d.set("smpp.tls.cert_file", cmp.Or(g.text("ssl-client-certkey-file"), core.text("ssl-client-certkey-file")))

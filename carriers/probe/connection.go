@@ -105,13 +105,24 @@ func (c *connection) trace(sent bool, frame []byte) {
 	if m, ok := pdu.Body.(*smpp.Message); ok && !sent && c.asWritten.Receipts.IsReceipt(m) {
 		f.Text = string(m.UserData())
 	} else if ok {
-		fragment := text.Decode(m.UserData(), m.HasUDH(), m.DataCoding, c.asWritten.Encoding.DefaultAlphabet)
+		fragment := c.decode(m, sent)
 		f.Text = fragment.Alphabet.Text(fragment.Data)
 	}
 	c.report.Exchange = append(c.report.Exchange, f)
 	if c.Show != nil {
 		c.Show(f)
 	}
+}
+
+func (c *connection) decode(m *smpp.Message, sent bool) text.Fragment {
+	if !sent {
+		return c.asWritten.ReadInbound(m).Fragment
+	}
+	coding, encoding := m.DataCoding, &c.asWritten.Encoding
+	if coding == encoding.DataCoding {
+		coding = 0
+	}
+	return text.Decode(m.UserData(), m.HasUDH(), coding, encoding.DefaultAlphabet)
 }
 
 func (c *connection) receive(session *smpp.Session, request smpp.PDU) {

@@ -75,6 +75,13 @@ func TestEveryBindWithSettingsOfItsOwnIsTried(t *testing.T) {
 	}
 }
 
+func TestTextsAreShownByTheProfilesCodings(t *testing.T) {
+	_, out := run(t, profileFor(startCarrier(t, sim.Habits{}).Addr(), "")+"encoding: {data_coding: 1}", probe.Options{To: testPhone})
+	if !strings.Contains(out, `  "Test 1 of 3: @ $`) || !strings.Contains(out, "Look at the phone") {
+		t.Error(out)
+	}
+}
+
 func TestFailuresAreExplained(t *testing.T) {
 	closed, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {

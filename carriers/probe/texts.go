@@ -206,7 +206,7 @@ func (pr *prober) explainRefusal(name string, err error, plainAccepted bool) {
 // the carrier's tells which it is.
 func (pr *prober) explainAlphabet(sent string) {
 	parts, err := pr.compose(pr.profile, sent, 0)
-	if err != nil || parts[0].Message.DataCoding != 0 {
+	if err != nil || parts[0].Message.DataCoding != pr.profile.Encoding.DataCoding {
 		return
 	}
 	m := parts[0].Message
