@@ -48,6 +48,7 @@ type carrier struct {
 
 	healthySenders       int
 	pausedUntil          time.Time // by the carrier's own refusal
+	shutout              shutout
 	downSince, deafSince time.Time
 	alarmed              bool
 }

@@ -84,6 +84,9 @@ func (s *share) at(now time.Time) int {
 	return s.granted
 }
 
+// HasShare reports whether the slots get any of the rate. Of a very low one, only the first do.
+func (a *Assignment) HasShare() bool { return a.shareOf(a.Profile.Rate) > 0 }
+
 // shareOf splits a rate among all sending slots in whole numbers, and sums those that a holds.
 func (a *Assignment) shareOf(total Rate) int {
 	if total == 0 {

@@ -19,12 +19,13 @@ const (
 
 // pacing is all that limits how fast a carrier is sent to. It outlives rebinds and reloads.
 type pacing struct {
-	pacer     pacer
-	throttle  throttle
-	limits    map[scope]*gate
-	retries   gate
-	rampFrom  time.Time
-	nextQuery time.Time
+	pacer    pacer
+	throttle throttle
+	limits   map[scope]*gate
+	retries  gate
+	rampFrom time.Time
+
+	lastQuery, nextQuery time.Time
 
 	longestGap time.Duration // that a rate below one puts between two segments
 }

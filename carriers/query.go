@@ -58,6 +58,11 @@ func (f *Fleet) Query(ctx context.Context, carrier, carrierID string, content *m
 	}
 }
 
+// queryIsOwed keeps queries to their tenth while messages wait, also where that is below one a second.
+func (c *carrier) queryIsOwed(now time.Time, pace float64) bool {
+	return now.Sub(c.lastQuery).Seconds()*pace >= 10
+}
+
 func (c *carrier) sendQuery(t *turn, b *bind) bool {
 	for len(c.queries) > 0 && c.queries[0].ctx.Err() != nil {
 		c.queries = c.queries[1:]
@@ -72,7 +77,7 @@ func (c *carrier) sendQuery(t *turn, b *bind) bool {
 	}
 	q := c.queries[0]
 	c.queries = c.queries[1:]
-	c.nextQuery = t.now.Add(time.Second / time.Duration(c.tenth(t.now)))
+	c.lastQuery, c.nextQuery = t.now, t.now.Add(time.Second/time.Duration(c.tenth(t.now)))
 	b.occupy()
 	t.errands = append(t.errands, func() { l.query(q, func() { c.update(b.release) }) })
 	return true

@@ -27,7 +27,7 @@ func (c *carrier) send(t *turn) {
 			return
 		}
 		m, b := c.mostUrgent(t, free)
-		if (m == nil || m.Class != message.OTP) && c.sendQuery(t, free) {
+		if (m == nil || m.Class != message.OTP && c.queryIsOwed(t.now, pace)) && c.sendQuery(t, free) {
 			c.takeTokens(t.now, 1)
 			continue
 		}

@@ -63,19 +63,29 @@ func (c *carrier) react(s *submit, a answer, now time.Time) (again bool) {
 	case a.kind == answerRefused && a.action == ActionThrottle:
 		pace, _ := c.rateLimit(now)
 		c.throttle.refused(now, s, c.fullWindow(), pace)
+		if c.shutout.add(now, s) {
+			c.pause(now, shutoutTime, s.bind, a.status+" to everything")
+		}
 		return s.claim.sendAgain(s.part, now)
 	case a.kind == answerRefused && a.action == ActionPause:
-		if pauseFor := c.wanted.Profile.PauseFor; !now.Before(c.pausedUntil) {
-			c.pausedUntil = now.Add(pauseFor)
-			s.bind.lastError = fmt.Sprintf("paused for %s after the answer %s", pauseFor, a.status)
-			c.log.Error("pausing the carrier because of its answer", "status", a.status, "for", pauseFor)
-		}
+		c.pause(now, c.wanted.Profile.PauseFor, s.bind, a.status)
 	case a.kind == answerRefused && a.action == ActionRebind:
 		s.bind.rebind(s.link, errors.New("the carrier answered a submit with "+a.status))
-	case c.throttle.taken(now, s, c.fullWindow()):
-		c.rampFrom = now
+	default:
+		c.shutout = shutout{}
+		if c.throttle.taken(now, s, c.fullWindow()) {
+			c.rampFrom = now
+		}
 	}
 	return false
+}
+
+func (c *carrier) pause(now time.Time, length time.Duration, b *bind, answer string) {
+	if !now.Before(c.pausedUntil) {
+		c.pausedUntil = now.Add(length)
+		b.lastError = fmt.Sprintf("paused for %s after the answer %s", length, answer)
+		c.log.Error("pausing the carrier because of its answer", "status", answer, "for", length)
+	}
 }
 
 func (m *claim) sendAgain(part int, now time.Time) bool {

@@ -11,6 +11,7 @@ import (
 	"gatewayd/internal/message"
 	"gatewayd/internal/rig"
 	"gatewayd/internal/sim"
+	"gatewayd/smpp"
 )
 
 const (
@@ -71,7 +72,9 @@ func (tr *steady) wantEachSentOnce() {
 	time.Sleep(tr.profiles.byName("primary").ResponseTimeout() + time.Second)
 	sent := map[string]bool{}
 	for _, s := range slices.Concat(tr.primary.Record().Submits, tr.backup.Record().Submits) {
-		if sent[s.To] {
+		if s.Status != smpp.StatusOK {
+			continue
+		} else if sent[s.To] {
 			tr.Fatalf("%s was sent twice", s.To)
 		}
 		sent[s.To] = true
@@ -125,4 +128,19 @@ func TestFailoverWhenBindsFail(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestFailoverWhenEverySubmitIsThrottled(t *testing.T) {
+	onControlledClock(t, usualHabits, func(c *clocked) {
+		tr := c.traffic(time.Second, indonesia)
+		tr.pass(2 * time.Second)
+		c.primary.SetHabits(sim.Habits{Refuse: 1, RefuseStatus: smpp.StatusThrottled})
+		tr.pass(10 * time.Second)
+		if moved := len(c.backup.Record().Submits); moved < 9*steadyRate {
+			c.Errorf("after ten seconds, %d have gone through the backup", moved)
+		}
+		c.primary.SetHabits(usualHabits)
+		tr.untilAllIsBack(10 * time.Second)
+		tr.wantEachSentOnce()
+	})
 }
