@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"time"
 
 	"gatewayd/internal/message"
 	"gatewayd/internal/testenv"
@@ -83,6 +84,14 @@ func TestAnAlarmAndACrashHealByThemselves(t *testing.T) {
 	must(t, server.Start(patient(t)))
 	must(t, startedMeanwhile.Declare(patient(t), acmeAndShop))
 	awaitReady(t, b)
-	receive(t, deliveries, "2").Ack()
-	receive(t, deliveries, "3")
+	// The broker gives back what the lost consumer held only once it finds it gone, so the order varies.
+	for missing := map[string]bool{"2": true, "3": true}; len(missing) > 0; {
+		select {
+		case d := <-deliveries:
+			delete(missing, string(d.Body))
+			d.Ack()
+		case <-time.After(patience):
+			t.Fatalf("%v never came", missing)
+		}
+	}
 }
