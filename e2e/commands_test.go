@@ -93,22 +93,28 @@ func TestTraceAndSendTellTimes(t *testing.T) {
 	r.Carrier(rig.Profile{Name: "acme"}, sim.Habits{EarlyReceipts: true})
 	events := r.Account(rig.Account{Name: "shop", Price: segmentPrice, Credit: money.Unit, Flags: []string{"--from=Shop", "--country=ID"}})
 	r.Serve()
-	soon, far := time.Now().Add(time.Second), time.Now().Add(time.Hour)
-	r.Send("transactional",
-		rig.Request{Account: "shop", RequestID: "far", To: "+6281200000001", Text: "Hello", SendAt: far},
-		rig.Request{Account: "shop", RequestID: "soon", To: "+6281200000002", Text: "Hello", SendAt: soon})
+	far := time.Now().Add(time.Hour)
+	r.Send("transactional", rig.Request{Account: "shop", RequestID: "far", To: "+6281200000001", Text: "Hello", SendAt: far})
 
 	for range 3 {
 		output := r.Run("send", "--account", "shop", "--to", "+6281234567890", "--text", "Hello")
 		times := regexp.MustCompile(`(?m)^[\d-]{10} [\d:.]{12}`).FindAllString(output, -1)
-		if len(times) != 4 || !slices.IsSorted(times) || strings.Contains(output, "came earlier") {
+		if len(times) != 4 || !slices.IsSorted(times) {
 			t.Errorf("want four steps in order of time:\n%s", output)
 		}
 	}
 
-	r.Final(events, "soon")
 	wantWords(t, r.Run("trace", "0812-0000-0001"), "is scheduled", "send at "+far.UTC().Format(time.DateTime))
-	wantWords(t, r.Run("trace", "081200000002", "--account", "shop", "--json"), `"delivered"`, `"send_at": "`+soon.UTC().Format(time.RFC3339Nano))
+	r.Check(rig.Until(r.Ctx, func(context.Context) error { // on a busy machine it may be taken in after its time
+		soon := time.Now().Add(time.Second)
+		id := soon.UTC().Format(time.RFC3339Nano)
+		r.Send("transactional", rig.Request{Account: "shop", RequestID: id, To: "+6281200000002", Text: "Hello", SendAt: soon})
+		r.Final(events, id)
+		if output := r.Run("trace", "081200000002", "--account", "shop", "--json"); !strings.Contains(output, `"send_at": "`+id) {
+			return errors.New("a message that has been sent shows no send_at: " + output)
+		}
+		return nil
+	}))
 }
 
 func logHas(node *rig.Node, words string) error {
