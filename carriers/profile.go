@@ -120,6 +120,14 @@ func (p *Profile) Summary() string {
 	return fmt.Sprintf("%s: %s, window %d, rate %v, countries %s", p.Name, link, p.Window(), p.Rate, strings.Join(p.Countries, " "))
 }
 
+// Named returns the profile with a name, or nil.
+func Named(profiles []*Profile, name string) *Profile {
+	if i := slices.IndexFunc(profiles, func(p *Profile) bool { return p.Name == name }); i >= 0 {
+		return profiles[i]
+	}
+	return nil
+}
+
 // Covers reports whether the carrier delivers to a country.
 func (p *Profile) Covers(country string) bool {
 	return slices.Contains(p.Countries, country) || slices.Contains(p.Countries, Anywhere)

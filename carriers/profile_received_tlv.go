@@ -42,8 +42,8 @@ func checkReceivedTLVs(all []ReceivedTLV) error {
 
 // ReceivedTLVsOf returns those of one carrier, or none if profiles lacks it.
 func ReceivedTLVsOf(profiles []*Profile, carrier string) []ReceivedTLV {
-	if i := slices.IndexFunc(profiles, func(p *Profile) bool { return p.Name == carrier }); i >= 0 {
-		return profiles[i].ReceivedTLVs
+	if p := Named(profiles, carrier); p != nil {
+		return p.ReceivedTLVs
 	}
 	return nil
 }

@@ -129,7 +129,7 @@ func (c *routeStatusCmd) Run(ctx context.Context, app *app) error {
 		return err
 	}
 	routes = slices.DeleteFunc(routes, func(r stats.RouteQuality) bool { // of a carrier that is long gone
-		return r.Submits == 0 && !slices.ContainsFunc(files.Profiles, func(p *carriers.Profile) bool { return p.Name == r.Carrier })
+		return r.Submits == 0 && carriers.Named(files.Profiles, r.Carrier) == nil
 	})
 	figure := func(format string, scale float64, value *float64) string {
 		if value == nil {

@@ -47,13 +47,7 @@ func (p *profiles) needingQueues() []*carriers.Profile {
 	return slices.Concat(p.next.Load().Profiles, p.get())
 }
 
-func (p *profiles) byName(name string) *carriers.Profile {
-	all := p.get()
-	if i := slices.IndexFunc(all, func(c *carriers.Profile) bool { return c.Name == name }); i >= 0 {
-		return all[i]
-	}
-	return nil
-}
+func (p *profiles) byName(name string) *carriers.Profile { return carriers.Named(p.get(), name) }
 
 // changes is what a reload did.
 type changes struct{ added, changed, removed []string }
@@ -89,7 +83,7 @@ func (p *profiles) reload(declare func()) (c changes, err error) {
 		p.unreviewed.Store(next.Name, next)
 	}
 	for _, old := range p.get() {
-		if !slices.ContainsFunc(loaded.Profiles, func(next *carriers.Profile) bool { return next.Name == old.Name }) {
+		if carriers.Named(loaded.Profiles, old.Name) == nil {
 			c.removed = append(c.removed, old.Name)
 		}
 	}
