@@ -93,6 +93,7 @@ var laterSteps = []step{
 	{"db_2ms", measureDatabase2ms},
 	{"db_10ms", measureDatabase10ms},
 	{"carrier_2ms", measureCarrier2ms},
+	{"year", measureYear},
 	{"fair", measureFairness},
 	{"kill", measureKills},
 	{"snapshot", measureSnapshot},

@@ -1,7 +1,9 @@
 package receipts
 
 import (
+	"slices"
 	"testing"
+	"time"
 
 	"gatewayd/internal/domain/message"
 	"gatewayd/internal/platform/db"
@@ -40,6 +42,41 @@ func TestPlansStayIndexLookupsAsTablesGrow(t *testing.T) {
 				return nil
 			}))
 		})
+	}
+}
+
+// Each partition in a statement's plan is locked and opened every time that the statement runs.
+func TestSendingAndReceiptsLeaveOldPartitionsAlone(t *testing.T) {
+	n := newNode(t, "receipts: {id_format: exact}")
+	now := time.Now()
+	old := now.Add(-200 * db.Day)
+	n.must(n.admin.MakePartitions(n.ctx, old))
+	id := n.claimed(ann, 1)
+	n.must(n.core.DB.Tx(n.ctx, func(tx *db.Tx) error {
+		n.must(n.storeIn(tx, []Entry{n.response(id, 1, message.Accepted, "1001")}))
+		n.must(n.storeIn(tx, []Entry{n.receipt("1001", ann, "DELIVRD")}))
+		n.must(update(n.ctx, tx, "acme", []receipt{{Stored: Stored{ID: id}}}))
+		_, err := selectUnresolved(n.ctx, tx, "acme", []message.ID{id}, forUpdate)
+		n.must(err)
+		_, err = messages.Attempts(n.ctx, tx, id)
+		n.must(err)
+		_, err = messages.LatestAccepted(n.ctx, tx, "acme", []messages.NumberLookup{{Key: 1, SentBy: now}}, now, 1)
+		n.must(err)
+		_, err = messages.UnconfirmedOTP(n.ctx, tx, []messages.Recipient{{Account: n.account, Phone: ann}}, now)
+		n.must(err)
+
+		locked, err := db.Column[string](n.ctx, tx,
+			`SELECT relation::regclass::text FROM pg_locks WHERE pid = pg_backend_pid() AND relation IS NOT NULL`)
+		n.must(err)
+		for _, table := range db.PartitionedTables {
+			if !slices.Contains(locked, table.Partition(now)) || slices.Contains(locked, table.Partition(old)) {
+				t.Errorf("want a lock on %s, and none on %s", table.Partition(now), table.Partition(old))
+			}
+		}
+		return nil
+	}))
+	if state := n.read(id).State; state != message.Delivered {
+		t.Errorf("the message is %s", state)
 	}
 }
 

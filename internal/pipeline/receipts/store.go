@@ -57,7 +57,8 @@ func update(ctx context.Context, tx *db.Tx, carrier string, receipts []receipt) 
 	return tx.Run(ctx, `
 		UPDATE receipts r SET message_id = nullif(u.message_id, 0), part = u.part, result = u.new_result, raw = u.new_raw, fields = u.new_fields
 		FROM unnest($2::int8[], $3::int8[], $4::int8[], $5::text[], $8::bytea[], $9::text[]) AS u(id, message_id, part, new_result, new_raw, new_fields)
-		WHERE r.carrier = $1 AND r.id = u.id AND r.id BETWEEN $6 AND $7 AND (result, fields) <> (new_result, new_fields) AND `+unresolved, carrier,
+		WHERE r.carrier = $1 AND r.id = u.id AND r.id BETWEEN $6 AND $7 AND `+db.IDsFrom("r.id", rows[0].ID)+`
+			AND (result, fields) <> (new_result, new_fields) AND `+unresolved, carrier,
 		db.Int8s(rows, func(r *Stored) message.ID { return r.ID }),
 		db.Int8s(rows, func(r *Stored) message.ID { return r.Message }),
 		db.Int8s(rows, func(r *Stored) int { return r.Part }),
@@ -94,8 +95,10 @@ func selectUnresolved(ctx context.Context, tx *db.Tx, carrier string, ids []mess
 	if len(ids) == 0 {
 		return nil, nil
 	}
-	return selectStored(ctx, tx, `carrier = $1 AND id = ANY($2::int8[]) AND id BETWEEN $3 AND $4 AND `+unresolved+` ORDER BY id`+lock,
-		carrier, db.IDs(ids), int64(slices.Min(ids)), int64(slices.Max(ids)))
+	oldest := slices.Min(ids)
+	return selectStored(ctx, tx,
+		`carrier = $1 AND id = ANY($2::int8[]) AND id BETWEEN $3 AND $4 AND `+db.IDsFrom("id", oldest)+` AND `+unresolved+` ORDER BY id`+lock,
+		carrier, db.IDs(ids), int64(oldest), int64(slices.Max(ids)))
 }
 
 func unresolvedAfter(ctx context.Context, r db.Runner, carrier string, after message.ID, limit int) ([]message.ID, error) {

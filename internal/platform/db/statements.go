@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"sync"
+	"time"
 )
 
 // maxStatements bounds the plans that each connection holds. Joined writes come in many combinations.
@@ -15,6 +16,7 @@ type statements struct {
 
 	mu    sync.Mutex
 	byKey map[string]*statement
+	day   time.Time // on which byKey began
 }
 
 type statement struct {
@@ -49,9 +51,10 @@ func (s *statements) find(key string, fresh *statement) *statement {
 		if known = fresh; known == nil {
 			return nil
 		}
-		if s.byKey == nil || len(s.byKey) == maxStatements {
+		// Statements with a condition from IDsFrom or TimesFrom are of no use after their day.
+		if today := time.Now().Truncate(Day); !s.day.Equal(today) || len(s.byKey) == maxStatements {
 			go closeWhenUnused(s.byKey)
-			s.byKey = map[string]*statement{}
+			s.byKey, s.day = map[string]*statement{}, today
 		}
 		s.byKey[key] = known
 	}

@@ -52,7 +52,7 @@ func AcceptedUnder(ctx context.Context, r db.Runner, carrier string, keys []int6
 	err = r.Each(ctx, `
 		SELECT a.* FROM unnest($1::int8[]) asked(key), LATERAL (
 			SELECT `+acceptedColumns+` FROM attempts
-			WHERE match_key = asked.key AND carrier = $2 AND sent_at BETWEEN $3 AND $4 LIMIT $5) a`,
+			WHERE match_key = asked.key AND carrier = $2 AND sent_at BETWEEN $3 AND $4 AND `+db.TimesFrom("sent_at", since)+` LIMIT $5) a`,
 		func(rows *sql.Rows) error {
 			s, err := scanAccepted(rows, carrier)
 			found = append(found, s)
@@ -75,6 +75,7 @@ func LatestAccepted(ctx context.Context, r db.Runner, carrier string, lookups []
 		SELECT n, a.* FROM unnest($1::int8[], $2::text[], $3::timestamptz[]) WITH ORDINALITY asked(key, ending, sent_by, n), LATERAL (
 			SELECT `+acceptedColumns+` FROM attempts
 			WHERE match_key = asked.key AND carrier = $4 AND right(recipient, 7) COLLATE "C" = ending AND sent_at BETWEEN $5 AND sent_by
+				AND `+db.TimesFrom("sent_at", since)+`
 			ORDER BY sent_at DESC LIMIT $6) a`,
 		func(rows *sql.Rows) error {
 			var n int
@@ -107,9 +108,10 @@ func WithCarrierID(ctx context.Context, r db.Runner, carrierID string, p Page) (
 
 // Attempts lists a message's submits in order of time.
 func Attempts(ctx context.Context, r db.Runner, id message.ID) (all []message.Submit, err error) {
+	earliest := id.Time().Add(-db.Day) // the nodes' clocks may differ
 	err = r.Each(ctx, `
 		SELECT attempt, part, bind, carrier, outcome, status, carrier_id, recipient, sent_at, answered_at
-		FROM attempts WHERE message_id = $1 ORDER BY answered_at, part`,
+		FROM attempts WHERE message_id = $1 AND `+db.TimesFrom("sent_at", earliest)+` ORDER BY answered_at, part`,
 		func(rows *sql.Rows) error {
 			s := message.Submit{Message: id}
 			err := rows.Scan(&s.Attempt, &s.Part, &s.Bind, &s.Carrier, &s.Outcome, &s.Status, &s.CarrierID, &s.WireTo, &s.SentAt, &s.At)

@@ -76,7 +76,7 @@ func Unanswered(ctx context.Context, r db.Runner, carrier string, scan Unanswere
 		return nil, true, err
 	}
 	found, err = awaiting(ctx, r, `SELECT m.* FROM unnest($3::int8[]) asked(id), LATERAL (
-			SELECT id, recipient, sender, node, parts, claimed_at, carrier FROM messages WHERE id = asked.id OFFSET 0) m`,
+			SELECT id, recipient, sender, node, parts, claimed_at, carrier FROM messages WHERE id = asked.id AND `+db.IDsFrom("id", ids[0])+` OFFSET 0) m`,
 		carrier, message.Unanswered, db.IDs(ids))
 	return found, true, err
 }

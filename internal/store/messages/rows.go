@@ -1,6 +1,7 @@
 package messages
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -14,18 +15,22 @@ import (
 var (
 	allColumns = slices.Concat(fixedColumns, revisedColumns, everyChange, slices.Concat(changeGroups[:]...))
 
-	// The bounds let PostgreSQL skip the partitions that hold none of the ids. Rows are locked in order of id.
+	// The bounds let PostgreSQL skip the partitions that hold none of the ids.
 	readMessages = `SELECT ` + list(allColumns, func(_ int, c column) string {
 		if c.arrayType == timesType {
 			return "timestamptz_send(" + c.name + ")"
 		}
 		return c.name
-	}) + `, xmin FROM messages WHERE id = ANY($1::int8[]) AND id BETWEEN $2 AND $3 `
-	lockMessages     = readMessages + `ORDER BY id FOR NO KEY UPDATE`
-	readAnyMessages  = readMessages + `ORDER BY id`
-	readOpenMessages = readMessages + `AND state IN ('scheduled', 'queued', 'submitted') ORDER BY id`
+	}) + `, xmin FROM messages WHERE id = ANY($1::int8[]) AND id BETWEEN $2 AND $3 AND `
 
 	insertStatement = `INSERT INTO messages (` + list(allColumns, name) + `) SELECT ` + list(allColumns, unnest)
+)
+
+// These complete the query of selectMessages. Rows are locked in order of id.
+const (
+	lockMessages     = ` ORDER BY id FOR NO KEY UPDATE`
+	readAnyMessages  = ` ORDER BY id`
+	readOpenMessages = ` AND ` + isOpen + ` ORDER BY id`
 )
 
 func list(columns []column, item func(int, column) string) string {
@@ -42,7 +47,7 @@ func name(_ int, c column) string { return c.name }
 func unnest(i int, c column) string { return fmt.Sprintf("unnest($%d::%s)", i+1, c.arrayType) }
 
 // selectMessages calls use for each message, in order of id. use must copy what it keeps, because the value is reused.
-func selectMessages(ctx context.Context, r db.Runner, query string, ids []message.ID, use func(*version)) error {
+func selectMessages(ctx context.Context, r db.Runner, ending string, ids []message.ID, use func(*version)) error {
 	if len(ids) == 0 {
 		return nil
 	}
@@ -53,7 +58,7 @@ func selectMessages(ctx context.Context, r db.Runner, query string, ids []messag
 		targets = append(targets, c.into(&w.Message))
 	}
 	targets = append(targets, &w.xmin)
-	return r.Each(ctx, query, func(rows *sql.Rows) error {
+	return r.Each(ctx, readMessages+db.IDsFrom("id", ids[0])+ending, func(rows *sql.Rows) error {
 		if err := rows.Scan(targets...); err != nil {
 			return err
 		}
@@ -62,8 +67,8 @@ func selectMessages(ctx context.Context, r db.Runner, query string, ids []messag
 	}, db.IDs(ids), int64(ids[0]), int64(ids[len(ids)-1]))
 }
 
-func read(ctx context.Context, r db.Runner, query string, ids []message.ID) (found []*message.Message, err error) {
-	err = selectMessages(ctx, r, query, ids, func(w *version) { found = append(found, new(w.Message)) })
+func read(ctx context.Context, r db.Runner, ending string, ids []message.ID) (found []*message.Message, err error) {
+	err = selectMessages(ctx, r, ending, ids, func(w *version) { found = append(found, new(w.Message)) })
 	return found, err
 }
 
@@ -111,12 +116,13 @@ func (b *Batch) update(ctx context.Context, ms []*msg) error {
 		columns = append(columns, column{name: "writer", arrayType: "int8[]", array: func([]*msg) []byte { return db.IDs(b.recalled) }})
 		unchanged = ` AND m.xmin = u.writer::text::xid`
 	}
+	oldest := slices.MinFunc(ms, func(a, b *msg) int { return cmp.Compare(a.ID, b.ID) }).ID
 	// The limit drops no row. It makes the planner start from the arrays, even while the table is
 	// small, and so take the rows in order of id.
 	return b.tx.Write(ctx, db.Write{
 		SQL: `UPDATE messages m SET ` + assignments + `
 			FROM (SELECT ` + list(columns, unnest) + ` LIMIT cardinality($1)) AS u(` + list(columns, name) + `)
-			WHERE m.id = u.id` + unchanged,
+			WHERE m.id = u.id AND ` + db.IDsFrom("m.id", oldest) + unchanged,
 		Args:    arrays(columns, ms),
 		MinRows: len(ms),
 	})

@@ -41,7 +41,8 @@ func UnconfirmedOTP(ctx context.Context, r db.Runner, recipients []Recipient, si
 		SELECT m.account_id, m.recipient, m.carrier, m.state, m.reason, (SELECT true FROM conversions WHERE message_id = m.id) IS NOT NULL
 		FROM (SELECT unnest($1::int8[]), unnest($2::text[])) AS asked(account_id, recipient), LATERAL (
 			SELECT id, account_id, class, recipient, carrier, state, reason FROM messages
-			WHERE recipient = asked.recipient AND id + 0 >= $3 AND id BETWEEN $3 AND $4 ORDER BY id + 0 DESC LIMIT 20) m
+			WHERE recipient = asked.recipient AND id + 0 >= $3 AND id BETWEEN $3 AND $4 AND `+db.IDsFrom("id", message.FirstID(since))+`
+			ORDER BY id + 0 DESC LIMIT 20) m
 		WHERE m.account_id = asked.account_id AND m.class = 0 AND m.carrier <> '' AND m.state <> 'scheduled' ORDER BY m.id DESC`,
 		func(rows *sql.Rows) error {
 			var m message.Message

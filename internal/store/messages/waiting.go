@@ -37,10 +37,12 @@ func (p bundlePage) members(ctx context.Context, r db.Runner, states ...message.
 	if len(p.messages) == 0 {
 		return nil, nil
 	}
+	ids := sortedIDs(p.messages)
 	return db.Column[message.ID](ctx, r, `
-		SELECT id FROM unnest($1::int8[]) AS listed(id), LATERAL (SELECT bundle, state FROM messages WHERE id = listed.id OFFSET 0) m
+		SELECT id FROM unnest($1::int8[]) AS listed(id), LATERAL (
+			SELECT bundle, state FROM messages WHERE id = listed.id AND `+db.IDsFrom("id", ids[0])+` OFFSET 0) m
 		WHERE bundle = ANY($2::int8[]) AND state = ANY($3::text[]) ORDER BY id`,
-		db.IDs(sortedIDs(p.messages)), db.IDs(p.bundles), db.Texts(states, func(s message.State) message.State { return s }))
+		db.IDs(ids), db.IDs(p.bundles), db.Texts(states, func(s message.State) message.State { return s }))
 }
 
 // Waiting selects the queued messages of a lane, or the scheduled messages of all lanes.
