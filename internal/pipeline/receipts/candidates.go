@@ -68,7 +68,7 @@ func findByNumber(ctx context.Context, tx db.Runner, receipts []*receipt, outage
 		numbers[a] = distinct(slices.Concat(spellingsOf(a.source, p), spellingsOf(a.destination, p)))
 		all = append(all, numbers[a]...)
 	}
-	found, err := messages.AwaitingAt(ctx, tx, p.Name, distinct(all), states)
+	found, err := messages.AwaitingAt(ctx, tx, p.Name, distinct(all), states, earliestClaim(receipts, outages))
 	atNumber := map[string][]messages.Awaiting{}
 	for _, m := range found {
 		atNumber[phone.Identity(m.To)] = append(atNumber[phone.Identity(m.To)], m)

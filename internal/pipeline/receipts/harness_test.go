@@ -121,8 +121,12 @@ func (n *node) checkBalance() {
 }
 
 func (n *node) queue(to string, parts int) message.ID {
+	return n.queueAs(n.core.Node.IDs.Next(time.Now()), to, parts)
+}
+
+func (n *node) queueAs(id message.ID, to string, parts int) message.ID {
 	m := message.Message{
-		ID: n.core.Node.IDs.Next(time.Now()), Account: n.account, Class: n.class, ExpiresAt: time.Now().Add(time.Hour),
+		ID: id, Account: n.account, Class: n.class, ExpiresAt: time.Now().Add(time.Hour),
 		Content: message.Content{To: to, Country: "ID", From: "Shop", Text: n.text}, Route: message.Route{Carrier: "acme"},
 		Segments: parts, Price: price, FailedPrice: failedPrice,
 	}

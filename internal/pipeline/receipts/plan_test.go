@@ -62,6 +62,8 @@ func TestSendingAndReceiptsLeaveOldPartitionsAlone(t *testing.T) {
 		n.must(err)
 		_, err = messages.LatestAccepted(n.ctx, tx, "acme", []messages.NumberLookup{{Key: 1, SentBy: now}}, now, 1)
 		n.must(err)
+		_, err = messages.AwaitingAt(n.ctx, tx, "acme", []string{ann}, message.Unreceipted, now)
+		n.must(err)
 		_, err = messages.UnconfirmedOTP(n.ctx, tx, []messages.Recipient{{Account: n.account, Phone: ann}}, now)
 		n.must(err)
 
@@ -75,9 +77,33 @@ func TestSendingAndReceiptsLeaveOldPartitionsAlone(t *testing.T) {
 		}
 		return nil
 	}))
-	if state := n.read(id).State; state != message.Delivered {
-		t.Errorf("the message is %s", state)
-	}
+	n.expect(id, message.Delivered, "", price)
+}
+
+func TestMatchByNumberSearchesAnOldDayOnlyIfOneOfItsMessagesWasSentLately(t *testing.T) {
+	n := newNode(t, "receipts: {match_by_number: true}")
+	takenIn := time.Now().Add(-200 * db.Day)
+	n.must(n.admin.MakePartitions(n.ctx, takenIn))
+	id := n.queueAs(message.FirstID(takenIn), ann, 1)
+	n.claim(id)
+	n.storeAll(n.response(id, 1, message.Accepted, "1001"))
+
+	n.must(n.core.DB.Tx(n.ctx, func(tx *db.Tx) error {
+		searchesOfNextDay := func() (searches int) {
+			n.must(tx.GetContext(n.ctx, &searches, `SELECT sum(pg_stat_get_xact_numscans(indexrelid)) FROM pg_index WHERE indrelid = $1::text::regclass`,
+				db.PartitionedTables[0].Partition(takenIn.Add(db.Day))))
+			return searches
+		}
+		before := searchesOfNextDay()
+		found, err := messages.AwaitingAt(n.ctx, tx, "acme", []string{ann}, message.Unreceipted, time.Now())
+		if searches := searchesOfNextDay() - before; len(found) != 1 || searches != 0 {
+			t.Errorf("found %v, with %d searches of a day that has no such message", found, searches)
+		}
+		return err
+	}))
+	n.storeAll(n.receipt("", ann, "DELIVRD"))
+	n.pass(time.Minute)
+	n.expect(id, message.Delivered, "", price)
 }
 
 func (n *node) rowsRead(tx *db.Tx) (rows int) {
@@ -99,6 +125,8 @@ func (n *node) rowsReadToDeliver(tx *db.Tx, id message.ID, carrierID string) int
 	n.must(err)
 	n.must(update(n.ctx, tx, "acme", []receipt{{Stored: stored[0]}}))
 	_, err = messages.Attempts(n.ctx, tx, id)
+	n.must(err)
+	_, err = messages.AwaitingAt(n.ctx, tx, "acme", []string{ann, bob}, message.Unreceipted, time.Now())
 	n.must(err)
 	_, err = messages.ReadOpen(n.ctx, tx, []message.ID{id})
 	n.must(err)

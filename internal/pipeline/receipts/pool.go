@@ -39,10 +39,6 @@ const firstScanLimit, timedOutScanLimit = 20_000, 200_000
 
 // findPool gives the receipts a pool of all their carrier's submits that have no response.
 func findPool(ctx context.Context, tx db.Runner, p *profile.Profile, receipts []*receipt, outages message.Outages) error {
-	reach := max(p.Receipts.Timeout, p.Receipts.InDoubtWait)
-	for _, o := range outages {
-		reach += o.To.Sub(o.From)
-	}
 	now, byLimit := time.Now(), map[int][]*receipt{}
 	for _, r := range receipts {
 		limit := firstScanLimit
@@ -51,10 +47,9 @@ func findPool(ctx context.Context, tx db.Runner, p *profile.Profile, receipts []
 		}
 		byLimit[limit] = append(byLimit[limit], r)
 	}
-	byTime := func(a, b *receipt) int { return a.At.Compare(b.At) }
 	for limit, some := range byLimit {
 		awaiting, all, err := messages.Unanswered(ctx, tx, p.Name, messages.UnansweredScan{
-			DoubtedSince: slices.MinFunc(some, byTime).At.Add(-reach),
+			DoubtedSince: earliestClaim(some, outages),
 			OverdueBy:    slices.MaxFunc(some, byTime).At.Add(p.ResponseTimeout()),
 			Limit:        limit,
 		})
@@ -67,6 +62,18 @@ func findPool(ctx context.Context, tx db.Runner, p *profile.Profile, receipts []
 		}
 	}
 	return nil
+}
+
+func byTime(a, b *receipt) int { return a.At.Compare(b.At) }
+
+// earliestClaim is a time before which no claim is InTime for any of one carrier's receipts.
+func earliestClaim(receipts []*receipt, outages message.Outages) time.Time {
+	first := slices.MinFunc(receipts, byTime)
+	reach := max(first.profile.Receipts.Timeout, first.profile.Receipts.InDoubtWait)
+	for _, o := range outages {
+		reach += o.To.Sub(o.From)
+	}
+	return first.At.Add(-reach)
 }
 
 // poolInTime returns the parts in a receipt's pool that are InTime for it. The batch's submits must have been

@@ -1,6 +1,7 @@
 package db
 
 import (
+	"fmt"
 	"math/bits"
 	"time"
 
@@ -13,13 +14,17 @@ import (
 
 // IDsFrom is an SQL condition that leaves out old partitions. Every id from oldest on meets it, and so do some older ones.
 func IDsFrom(column string, oldest message.ID) string {
-	return column + " >= " + idBound(firstDayInPlan(max(oldest, 0).Time(), time.Now()))
+	return AtLeast(column, idBound(firstDayInPlan(max(oldest, 0).Time(), time.Now())))
 }
 
 // TimesFrom is IDsFrom for a table that is partitioned by a time.
 func TimesFrom(column string, oldest time.Time) string {
-	return column + " >= " + timeBound(firstDayInPlan(oldest, time.Now()))
+	return AtLeast(column, timeBound(firstDayInPlan(oldest, time.Now())))
 }
+
+// AtLeast is a >= b in a form that selects partitions, but that no index scan can use. With the plain form, a plan
+// made for an empty partition may scan the primary key, and so read the whole day once the partition fills.
+func AtLeast(a, b string) string { return fmt.Sprintf("(%[1]s > %[2]s OR %[1]s = %[2]s)", a, b) }
 
 // firstDayInPlan is 0, 1, 3, 7, 15 … days before today. Rows of every age then need only a few different statements.
 func firstDayInPlan(oldest, now time.Time) time.Time {

@@ -13,7 +13,7 @@ import (
 // usualLifetime is longer than the default validity period plus the default wait for a receipt.
 const usualLifetime = 5 * db.Day
 
-// changedLate reports whether a message changed after its usual lifetime. EachChanged finds such a message
+// changedLate reports whether a message changed after its usual lifetime. A search by time finds such a message
 // only if its day of intake is listed in late_changes.
 func changedLate(m *msg) bool { return m.ChangedAt.Sub(m.ID.Time()) > usualLifetime }
 
@@ -21,11 +21,13 @@ func insertLateChanges(ctx context.Context, tx *db.Tx, ms []*msg) error {
 	if len(ms) == 0 {
 		return nil
 	}
-	return tx.Run(ctx, `
+	return tx.Write(ctx, db.Write{SQL: `
 		INSERT INTO late_changes (taken_on, changed_on)
 		SELECT DISTINCT unnest($1::timestamptz[]), unnest($2::timestamptz[]) ORDER BY 1, 2 ON CONFLICT DO NOTHING`,
-		db.Times(ms, func(m *msg) time.Time { return m.ID.Time().Truncate(db.Day) }),
-		db.Times(ms, func(m *msg) time.Time { return m.ChangedAt.Truncate(db.Day) }))
+		Args: []any{
+			db.Times(ms, func(m *msg) time.Time { return m.ID.Time().Truncate(db.Day) }),
+			db.Times(ms, func(m *msg) time.Time { return m.ChangedAt.Truncate(db.Day) }),
+		}})
 }
 
 // ForgetEarlierChanges keeps only the latest row of late_changes for each day of intake.
@@ -33,19 +35,32 @@ func ForgetEarlierChanges(ctx context.Context, r db.Runner) error {
 	return r.Run(ctx, `DELETE FROM late_changes c WHERE changed_on < (SELECT max(changed_on) FROM late_changes WHERE taken_on = c.taken_on)`)
 }
 
-// EachChanged calls use with the ids of an account's messages whose last change was at or after from and
-// before to. The ids come in order, in chunks.
-func EachChanged(ctx context.Context, r db.Runner, account int64, from, to time.Time, chunk int, use func([]message.ID) error) error {
+// idRange is the ids from first up to end, which is not included.
+type idRange struct{ first, end message.ID }
+
+// changedBetween lists, in order, the ranges that hold every message which changed from one time to another.
+// There is at least one.
+func changedBetween(ctx context.Context, r db.Runner, from, to time.Time) (ranges []idRange, err error) {
 	recent := from.Add(-usualLifetime).Truncate(db.Day)
 	days, err := db.Column[time.Time](ctx, r,
 		`SELECT DISTINCT taken_on FROM late_changes WHERE taken_on < $1 AND changed_on >= $2 ORDER BY 1`, recent, from.Truncate(db.Day))
+	for _, day := range days {
+		ranges = append(ranges, idRange{message.FirstID(day), message.FirstID(day.Add(db.Day))})
+	}
+	return append(ranges, idRange{message.FirstID(recent), message.FirstID(to.Add(time.Minute))}), err // clocks differ
+}
+
+// EachChanged calls use with the ids of an account's messages whose last change was at or after from and
+// before to. The ids come in order, in chunks.
+func EachChanged(ctx context.Context, r db.Runner, account int64, from, to time.Time, chunk int, use func([]message.ID) error) error {
+	ranges, err := changedBetween(ctx, r, from, to)
 	if err != nil {
 		return err
 	}
-	search := func(first, end time.Time) error {
-		for after, before := message.FirstID(first)-1, message.FirstID(end); after < before; {
+	for _, within := range ranges {
+		for after := within.first - 1; after < within.end; {
 			var ids []message.ID
-			if ids, after, err = changedAfter(ctx, r, account, from, to, after, before); err != nil {
+			if ids, after, err = changedAfter(ctx, r, account, from, to, after, within.end); err != nil {
 				return err
 			}
 			for some := range slices.Chunk(ids, chunk) {
@@ -54,14 +69,8 @@ func EachChanged(ctx context.Context, r db.Runner, account int64, from, to time.
 				}
 			}
 		}
-		return nil
 	}
-	for _, day := range days {
-		if err := search(day, day.Add(db.Day)); err != nil {
-			return err
-		}
-	}
-	return search(recent, to.Add(time.Minute)) // clocks differ
+	return nil
 }
 
 // changedAfter scans the next few thousand messages, and returns the matches and the id to continue after. The query

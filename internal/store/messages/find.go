@@ -38,12 +38,23 @@ func awaiting(ctx context.Context, r db.Runner, from, carrier string, states mes
 }
 
 // AwaitingAt lists a carrier's messages to the given phones, in any spelling, that have a part in one of the states.
-func AwaitingAt(ctx context.Context, r db.Runner, carrier string, numbers []string, states message.PartStates) ([]Awaiting, error) {
+// It may leave out those that were claimed before since.
+func AwaitingAt(ctx context.Context, r db.Runner, carrier string, numbers []string, states message.PartStates, since time.Time) ([]Awaiting, error) {
+	ranges, err := changedBetween(ctx, r, since, time.Now().Add(db.Day)) // a claim is a change, and clocks differ
+	if err != nil {
+		return nil, err
+	}
 	var spellings []string
 	for _, digits := range numbers {
 		spellings = append(spellings, phone.Spellings(digits)...)
 	}
-	return awaiting(ctx, r, `SELECT * FROM messages WHERE recipient = ANY($3::text[])`, carrier, states, db.Strings(spellings))
+	return awaiting(ctx, r, `SELECT m.* FROM unnest($4::int8[], $5::int8[]) within(first_id, last_id), LATERAL (
+			SELECT id, recipient, sender, node, parts, claimed_at, carrier FROM messages
+			WHERE recipient = ANY($3::text[]) AND `+db.AtLeast("id", "first_id")+` AND `+db.AtLeast("last_id", "id")+`
+				AND `+db.IDsFrom("id", ranges[0].first)+` OFFSET 0) m`,
+		carrier, states, db.Strings(spellings),
+		db.Int8s(ranges, func(r idRange) message.ID { return r.first }),
+		db.Int8s(ranges, func(r idRange) message.ID { return r.end - 1 }))
 }
 
 // UnansweredScan says how far Unanswered searches.
