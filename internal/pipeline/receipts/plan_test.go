@@ -58,6 +58,8 @@ func TestSendingAndReceiptsLeaveOldPartitionsAlone(t *testing.T) {
 		n.must(update(n.ctx, tx, "acme", []receipt{{Stored: Stored{ID: id}}}))
 		_, err := selectUnresolved(n.ctx, tx, "acme", []message.ID{id}, forUpdate)
 		n.must(err)
+		_, err = unresolvedAfter(n.ctx, tx, "acme", id, 1)
+		n.must(err)
 		_, err = messages.Attempts(n.ctx, tx, id)
 		n.must(err)
 		_, err = messages.LatestAccepted(n.ctx, tx, "acme", []messages.NumberLookup{{Key: 1, SentBy: now}}, now, 1)

@@ -103,7 +103,8 @@ func selectUnresolved(ctx context.Context, tx *db.Tx, carrier string, ids []mess
 
 func unresolvedAfter(ctx context.Context, r db.Runner, carrier string, after message.ID, limit int) ([]message.ID, error) {
 	return db.Column[message.ID](ctx, r,
-		`SELECT id FROM receipts WHERE carrier = $1 AND id > $2 AND `+unresolved+` ORDER BY id LIMIT $3`, carrier, int64(after), limit)
+		`SELECT id FROM receipts WHERE carrier = $1 AND id > $2 AND `+db.IDsFrom("id", after)+` AND `+unresolved+` ORDER BY id LIMIT $3`,
+		carrier, int64(after), limit)
 }
 
 // Of lists the receipts that were matched to a message, in order of time.
