@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"testing"
+	"time"
 
 	"gatewayd/internal/dev/coretest"
 	"gatewayd/internal/domain/message"
@@ -104,5 +105,28 @@ func TestABatchCannotGoBelowAnAccountsFloor(t *testing.T) {
 	n.WantBacklogs("otp primary 2; ")
 	if frozen := n.Number(`SELECT sum(frozen) FROM balances`); money.Amount(frozen) != 14*money.Unit {
 		t.Errorf("%s is frozen, want 14", money.Amount(frozen))
+	}
+}
+
+func TestClaimOfAMessageTakenInLongAgoTakesOneRoundTrip(t *testing.T) {
+	n := coretest.New(t)
+	takenIn := time.Now().Add(-200 * db.Day)
+	n.Must(n.Core.DB.MakePartitions(n.Context(), takenIn))
+	ids := n.Create(1, func(m *message.Message) { m.ID = message.FirstID(takenIn) })
+	_, _, err := n.Core.Messages.Preload(n.Context(), ids)
+	n.Must(err)
+	n.Must(n.Core.DB.Run(n.Context(), `DELETE FROM late_changes`))
+
+	var last *db.Tx
+	commit(n, func(ctx context.Context, tx *db.Tx) (*messages.Batch, error) {
+		last = tx
+		b, err := n.Core.Messages.Recall(ctx, tx, ids)
+		if err == nil {
+			claim(b, b.Get(ids[0]))
+		}
+		return b, err
+	})
+	if days := n.Number(`SELECT count(*) FROM late_changes`); !last.Optimistic() || days != 1 {
+		t.Errorf("one round trip: %t; days with a late change: %d", last.Optimistic(), days)
 	}
 }
